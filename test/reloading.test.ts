@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs'
+import { readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseConfig } from '@throughline/gateway'
 import { sized } from '@throughline/spec'
@@ -67,6 +67,47 @@ test('an emptied key file revokes its key, and only auth: none opens a gateway t
   }
   await cli.logged(/^there are no tenants/)
 })
+
+test('a reload that fails still revokes what was removed, and grants nothing', async () => {
+  const base = configOf(await testProvider())
+  const routes = [{ when: { tenant: 'gone' }, exit: 'one' }, ...base.routes]
+  const acme = { keys: ['${{file.leaver}}', 'stays'] }
+  const tenants = { acme: { ...acme, projects: { old: { keys: 'project' } } }, gone: { keys: 'tenant' } }
+  const cwd = folderWith({ 'throughline.yaml': { ...base, routes, tenants }, leaver: 'file' })
+  const cli = await serveCli([], { cwd })
+  const { url: adminUrl } = await cli.logged('console and metrics')
+  const keys = ['stays', 'file', 'project', 'tenant', 'new']
+  const working = async () => {
+    const replies = await Promise.all(keys.map((key) => post(cli.url + CHAT, ASK, { 'api-key': key })))
+    return keys.filter((_, index) => replies[index].status === 200)
+  }
+  const REVOKED = /^the old config stays, without/
+
+  // A misspelt setting is no reason to lock anybody out.
+  writeInto(cwd, 'throughline.yaml', { ...base, tenents: tenants })
+  for (const index of [0, 1]) {
+    cli.signal('SIGHUP')
+    await cli.logged(NOT_RELOADED, index)
+  }
+  expect(await working()).toEqual(['stays', 'file', 'project', 'tenant'])
+
+  writeInto(cwd, 'throughline.yaml', { ...base, routes, tenants: { acme, added: { keys: 'new' } } })
+  cli.signal('SIGHUP')
+  await cli.logged(REVOKED)
+  expect(await working()).toEqual(['stays', 'file'])
+  expect(await staleness(adminUrl)).toEqual([1, expect.stringContaining('unknown tenant "gone"')])
+
+  rmSync(join(cwd, 'leaver'))
+  cli.signal('SIGHUP')
+  await cli.logged(REVOKED, 1)
+  expect(await working()).toEqual(['stays'])
+
+  writeInto(cwd, 'leaver', 'file')
+  writeInto(cwd, 'throughline.yaml', { ...base, routes, tenants })
+  cli.signal('SIGHUP')
+  await cli.logged(RELOADED)
+  expect(await working()).toEqual(['stays', 'file', 'project', 'tenant'])
+}, 30_000)
 
 test('a reload that fails shows as stale, is logged once, and is retried until its cause has passed', async () => {
   const [provider, squatter] = [await testProvider(), await testProvider()]

@@ -5,12 +5,11 @@ import { type ExchangeRecord, GatewayError } from '@throughline/stream'
 import { stackOf } from '@throughline/telemetry'
 import { type Logger, pino } from 'pino'
 import type { Directory } from './accounts/directory.ts'
-import type { Alerts, Watched } from './alerts/alerts.ts'
+import { type Alerts, alertsFor, type Watched } from './alerts/alerts.ts'
 import { type Config, type ConfigInput, parseConfig } from './config/index.ts'
 import { primarySlots } from './process/primary-slots.ts'
 import { isPoolWorker } from './process/worker-protocol.ts'
 import { type Access, buildAccess, closeAccess } from './wiring/access.ts'
-import { alertsFor } from './wiring/alerts.ts'
 import { buildChain } from './wiring/chain.ts'
 import { buildClients, type Clients, closeClients } from './wiring/clients.ts'
 import { Listeners } from './wiring/listeners.ts'
@@ -116,11 +115,13 @@ export class RunningGateway implements Gateway {
     return this.#access?.directory
   }
 
-  reload(config: Config): Promise<void> {
+  reload(config: Config, staleCause?: string): Promise<void> {
     if (this.#closing) return Promise.reject(new Error('The gateway is closed'))
     const applied = this.#reloading.then(async () => {
       await this.#apply(config)
       this.#observability?.reconfigure(config)
+      if (staleCause) this.markStale(staleCause)
+      else this.#alerts?.onState('config', undefined)
     })
     this.#reloading = applied.catch((error: Error) => this.markStale(error.message))
     return applied

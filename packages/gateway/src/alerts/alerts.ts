@@ -4,7 +4,7 @@ import type { OpenBreaker } from '@throughline/ledger'
 import type { ExchangeRecord, Principal } from '@throughline/stream'
 import type { Logger } from 'pino'
 import type { Directory } from '../accounts/directory.ts'
-import type { AlertsConfig } from '../config/schema/alerts.ts'
+import type { AlertsConfig, Config } from '../config/index.ts'
 import { isPoolWorker } from '../process/worker-protocol.ts'
 import { backendChange, type Part, partChange, quoted, type StateChange } from './alert.ts'
 import { BudgetAlerts } from './budget-alerts.ts'
@@ -32,6 +32,22 @@ interface Told {
   readonly failedAt: number
   /** A failure that came too soon after the last. */
   held?: StateChange | undefined
+}
+
+/** The alerts of a config that is now in force. Those in use go on, with all that they have yet to send. */
+export async function alertsFor(
+  { alerts }: Config,
+  inUse: Alerts | undefined,
+  log: Logger,
+  now: () => number,
+  watched?: Watched,
+): Promise<Alerts | undefined> {
+  if (!alerts) {
+    await inUse?.close()
+    return undefined
+  }
+  inUse?.reconfigure(alerts)
+  return inUse ?? new Alerts(alerts, log, now, watched)
 }
 
 /**

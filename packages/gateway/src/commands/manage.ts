@@ -2,7 +2,7 @@ import type { KeyJson } from '@throughline/admin'
 import { type BudgetJson, keyIdOf } from '@throughline/ledger'
 import { digestOf, KEY_PREFIX } from '../config/key-digest.ts'
 import { chooseConfig } from '../config/origin.ts'
-import { isStandIn } from '../config/references.ts'
+import { isPlaceholder } from '../config/references.ts'
 import { inColumns } from './columns.ts'
 
 const TIMEOUT_MS = 30_000
@@ -102,7 +102,7 @@ class AdminClient {
     const needsConfig = admin === undefined || givenToken === undefined
     const settings = needsConfig ? chooseConfig({ config: file, withoutSecrets: true }).load().config.admin : undefined
     const token = givenToken ?? settings?.manage_token
-    if (token === undefined || isStandIn(token)) {
+    if (token === undefined || isPlaceholder(token)) {
       const cause =
         token === undefined ? 'The config has no admin.manage_token' : 'admin.manage_token cannot be read here'
       throw new Error(`${cause}. Set it, or put the gateway's token in ${TOKEN_VARIABLE}.`)

@@ -21,7 +21,7 @@ export async function serve({ workers, ...flags }: ServeOptions): Promise<void> 
   const config = await reloader.load()
   const service =
     workers > 1 ? await WorkerPool.start(config, workers, log) : await RunningGateway.start(config, { log })
-  reloader.keepCurrent(service)
+  reloader.keepCurrent(service, config)
 
   const signal = await stopped
   log.info({ signal }, 'draining')

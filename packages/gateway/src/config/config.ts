@@ -9,6 +9,7 @@ export type RouteConfig = ConfigFile['routes'][number]
 export type ClientSettings = z.output<typeof client>
 export type ClientConfig = ClientSettings & { provider: string; url: string }
 export type ModelConfig = ValueOf<ConfigFile['models']>
+export type AlertsConfig = NonNullable<ConfigFile['alerts']>
 export type RoutingConfig = NonNullable<ConfigFile['routing']>
 export type TenantConfig = ValueOf<NonNullable<ConfigFile['tenants']>>
 export type ProjectConfig = ValueOf<TenantConfig['projects']>

@@ -1,12 +1,4 @@
-export type Path = readonly (string | number)[]
-
-/** Something wrong at one place in a config. */
-export interface Fault {
-  readonly path: Path
-  readonly message: string
-  /** The fault is in the name at the end of the path, and not in its value. */
-  readonly inName?: boolean
-}
+import type { Config } from './config.ts'
 
 export interface Position {
   readonly file: string
@@ -30,23 +22,22 @@ export class ConfigError extends Error {
   readonly problems: readonly ConfigProblem[]
   /** What was read or looked for. A change to one of these files may mend the config. */
   readonly files: readonly string[]
+  /** The config's tenants, if each setting is well formed. A key that could not be read has a placeholder. */
+  readonly tenants: Config['tenants'] | undefined
 
-  constructor(problems: readonly ConfigProblem[], files: readonly string[] = []) {
+  constructor(problems: readonly ConfigProblem[], files: readonly string[] = [], tenants?: Config['tenants']) {
     const lines = problems.slice(0, MOST_SHOWN).map(formatProblem)
     if (problems.length > MOST_SHOWN) lines.push(`and ${problems.length - MOST_SHOWN} more`)
     super(lines.join('\n'))
     this.problems = problems
     this.files = files
+    this.tenants = tenants
   }
 }
 
 function formatProblem({ position, setting, message }: ConfigProblem): string {
   const place = position && `${position.file}:${position.line}:${position.column}`
   return [place, setting, message].filter(Boolean).join(': ')
-}
-
-export function formatPath(path: Path): string {
-  return path.map((step, i) => (typeof step === 'number' ? `[${step}]` : i === 0 ? step : `.${step}`)).join('')
 }
 
 /** Node's own message repeats the path, which may have come from a secret put in the wrong place. */

@@ -1,4 +1,5 @@
 export type {
+  AlertsConfig,
   ClientConfig,
   Config,
   LimitsConfig,

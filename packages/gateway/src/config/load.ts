@@ -23,7 +23,7 @@ export function loadConfig(file: string, env?: Env, options: LoadOptions = {}): 
     return parseSource(input, { env, baseDir: dirname(resolve(file)), withoutSecrets }, source)
   } catch (error) {
     if (listen === undefined || !(error instanceof ConfigError)) throw error
-    throw new ConfigError(error.problems.map(blamingTheFlag), error.files)
+    throw new ConfigError(error.problems.map(blamingTheFlag), error.files, error.tenants)
   }
 }
 

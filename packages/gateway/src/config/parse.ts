@@ -1,10 +1,10 @@
 import { draftOf, salvage } from './checks/draft.ts'
 import { crossCheck } from './checks/index.ts'
 import { type Config, completeConfig } from './config.ts'
-import { ConfigError, type ConfigProblem, type Fault, formatPath, type Path, type Position } from './error.ts'
+import { ConfigError, type ConfigProblem, type Position } from './error.ts'
+import { type Fault, formatPath, type Path, shapeFaults, wordIssue } from './faults.ts'
 import { type ReferenceOptions, References } from './references.ts'
 import { configFile } from './schema/file.ts'
-import { shapeFaults, wordIssue } from './shape-faults.ts'
 
 export interface LoadedConfig {
   readonly config: Config
@@ -38,14 +38,14 @@ export function parseSource(input: unknown, options: ReferenceOptions, source: S
     return { config: completeConfig(data, options.baseDir ?? '.'), files }
   }
 
-  // A reference that failed leaves an empty value, and one complaint about it is enough.
+  // A reference that failed leaves an empty value or a placeholder. One complaint about it is enough.
   const unresolved = new Set(references.faults.map(({ path }) => formatPath(path)))
   const problems = faults.flatMap((fault, index): ConfigProblem[] => {
     const path = asWritten(fault.path, input)
     if (index >= references.faults.length && unresolved.has(formatPath(path))) return []
     return [toProblem({ ...fault, path, message: references.conceal(fault.message) }, source)]
   })
-  throw new ConfigError([...source.problems, ...problems].sort(byPosition), files)
+  throw new ConfigError([...source.problems, ...problems].sort(byPosition), files, data?.tenants)
 }
 
 function toProblem({ path, message, inName = false }: Fault, source: Source): ConfigProblem {

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { describeFileError, type Fault, type Path } from './error.ts'
+import { describeFileError } from './error.ts'
+import type { Fault, Path } from './faults.ts'
 import { noKey } from './key-digest.ts'
 import { nearest } from './nearest.ts'
 import { isMapping } from './schema/values.ts'
@@ -12,7 +13,7 @@ export interface ReferenceOptions {
   readonly env?: Env | undefined
   /** What relative paths start from. The default is the working directory. */
   readonly baseDir?: string | undefined
-  /** For commands that send nothing: a secret that cannot be read gets a stand-in, and certificates are left out. */
+  /** For commands that send nothing: a secret that cannot be read is no error, and certificates are left out. */
   readonly withoutSecrets?: boolean | undefined
 }
 
@@ -68,11 +69,12 @@ export class References {
       return isClientSetting(this.#path, 'url') && written[at + whole.length] === '/' ? part.replace(/\/$/, '') : part
     })
     if (this.faults.length > faultsBefore) {
-      if (!this.#withoutSecrets || !holdsSecret(this.#path)) return ''
-      this.faults.length = faultsBefore
+      if (!holdsSecret(this.#path)) return ''
+      if (this.#withoutSecrets) this.faults.length = faultsBefore
+      // A well-formed placeholder, so that the rest of the config can still be read.
       return this.#path[0] === 'alerts' ? `https://example.invalid/${encodeURI(written)}` : encodeURI(written)
     }
-    // Only a tenant's key file may be empty, which revokes the key. An error would leave the old config, and that key, in use.
+    // Only a tenant's key file may be empty, which revokes the key.
     if (hasEmptyPart) return noKey()
     if (value !== written) this.#origins.set(JSON.stringify(value), written)
     if (holdsPem(this.#path) && !value.includes('-----BEGIN') && !FROM_FILE.test(written)) return this.#read(value)
@@ -116,7 +118,7 @@ export class References {
 }
 
 /** Whether a secret was left unread by `withoutSecrets`. */
-export function isStandIn(secret: string): boolean {
+export function isPlaceholder(secret: string): boolean {
   return secret.includes(encodeURI('${{'))
 }
 

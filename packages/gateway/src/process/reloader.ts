@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { isDeepStrictEqual } from 'node:util'
 import type { Logger } from 'pino'
 import { type Config, ConfigError } from '../config/index.ts'
 import type { ConfigOrigin } from '../config/origin.ts'
@@ -7,11 +8,13 @@ import type { LoadedConfig } from '../config/parse.ts'
 import { FileWatch } from './file-watch.ts'
 
 export interface Reloadable {
-  /** Rejects, and keeps the old config, on an error. */
-  reload(config: Config): Promise<void>
+  /** Rejects, and keeps the old config, on an error. With `staleCause`, the config is not the one on disk. */
+  reload(config: Config, staleCause?: string): Promise<void>
   /** Shows in the metrics and in the console, until a reload succeeds. */
   markStale(cause: string): void
 }
+
+type Tenants = Config['tenants']
 
 type Cause = 'SIGHUP' | 'file changed' | 'retry'
 
@@ -32,25 +35,29 @@ const RETRY_SHARE = 0.02
 /**
  * Loads the config, and again on SIGHUP or when it or a file that it reads has changed. One reload runs at a time.
  * One that fails is retried, since its cause may pass with no change to any file: a port in use, a lack of descriptors.
+ * Meanwhile the old config stays, but without the tenants, projects and keys that the files no longer have.
  */
 export class Reloader {
   readonly #origin: ConfigOrigin
   readonly #log: Logger
   readonly #watch = new FileWatch()
   #filesInUse: readonly string[] = []
-  #hadTenants = false
+  /** The last config that was accepted whole. */
+  #accepted: Config | undefined
+  /** Its tenants, less what has been revoked since. */
+  #tenantsInForce: Tenants | undefined
   #loadMs = 0
   #failure: Failure | undefined
   #hungUp = false
   #stopped = false
-  #nap = new AbortController()
+  #wakeUp = new AbortController()
 
   constructor(origin: ConfigOrigin, log: Logger) {
     this.#origin = origin
     this.#log = log
     process.on('SIGHUP', () => {
       this.#hungUp = true
-      this.#nap.abort()
+      this.#wakeUp.abort()
     })
   }
 
@@ -60,13 +67,14 @@ export class Reloader {
     else await this.#watch.accept()
     const { config, files } = this.#timedLoad()
     this.#filesInUse = files
-    this.#hadTenants = config.has_tenants
     if (config.has_tenants && config.tenants.size === 0) this.#log.warn({ file }, NO_TENANTS)
     await this.#watch.follow(files)
     return config
   }
 
-  keepCurrent(service: Reloadable): void {
+  /** `service` has started with `config`. */
+  keepCurrent(service: Reloadable, config: Config): void {
+    this.#accept(config)
     void this.#run(service)
   }
 
@@ -74,10 +82,16 @@ export class Reloader {
     this.#stopped = true
   }
 
+  #accept(config: Config): void {
+    this.#accepted = config
+    this.#tenantsInForce = config.tenants
+    this.#failure = undefined
+  }
+
   #timedLoad(): LoadedConfig {
     const startedAt = performance.now()
     try {
-      return this.#origin.load(this.#hadTenants)
+      return this.#origin.load(this.#accepted?.has_tenants)
     } finally {
       this.#loadMs = performance.now() - startedAt
     }
@@ -88,9 +102,9 @@ export class Reloader {
       const cause = await this.#causeToReload()
       if (cause && !this.#stopped) await this.#reload(service, cause)
       if (this.#hungUp) continue
-      this.#nap = new AbortController()
+      this.#wakeUp = new AbortController()
       // The wait grows with the files, so that thousands of key files cost no more to watch than a few.
-      await sleep(POLL_MS + this.#watch.size, undefined, { signal: this.#nap.signal }).catch(() => {})
+      await sleep(POLL_MS + this.#watch.size, undefined, { signal: this.#wakeUp.signal }).catch(() => {})
     }
   }
 
@@ -104,20 +118,76 @@ export class Reloader {
   async #reload(service: Reloadable, cause: Cause): Promise<void> {
     this.#hungUp = false
     const { file } = this.#origin
+    let wanted: Tenants | undefined
     try {
-      await service.reload(await this.load())
-      this.#failure = undefined
+      const config = await this.load()
+      if (config.has_tenants) wanted = config.tenants
+      await service.reload(config)
+      this.#accept(config)
       this.#log.info({ file, cause }, 'config reloaded')
     } catch (error) {
       const { message } = error as Error
-      const earlier = cause === 'retry' ? this.#failure : undefined
-      const waitMs = earlier ? Math.min(earlier.waitMs * 2, LONGEST_RETRY_MS) : POLL_MS
-      this.#failure = { message, waitMs, retryAt: performance.now() + Math.max(waitMs, this.#loadMs / RETRY_SHARE) }
+      const isRepeat = message === this.#failure?.message
+      this.#failure = { message, ...this.#nextRetry(cause === 'retry' ? this.#failure : undefined) }
       service.markStale(message)
-      // A secret file that the new config lacks is watched for, since its arrival is what mends it.
-      if (error instanceof ConfigError) await this.#watch.follow([...this.#filesInUse, ...error.files])
-      if (message === earlier?.message) return
-      this.#log.error({ file, cause, error: message }, 'config not reloaded: the old one stays')
+      if (error instanceof ConfigError) {
+        wanted = error.tenants
+        // A missing secret file is watched too, since its arrival may mend the config.
+        await this.#watch.follow([...this.#filesInUse, ...error.files])
+      }
+      if (!isRepeat || cause !== 'retry') {
+        this.#log.error({ file, cause, error: message }, 'config not reloaded: the old one stays')
+      }
+      // Not at the first failure: a file that is being replaced may be missing for a moment.
+      if (isRepeat && wanted) await this.#revoke(service, wanted, message)
     }
   }
+
+  #nextRetry(earlier: Failure | undefined): Omit<Failure, 'message'> {
+    // The first retry is never put off, since a revocation may be waiting for it.
+    const waitMs = earlier
+      ? Math.max(Math.min(earlier.waitMs * 2, LONGEST_RETRY_MS), this.#loadMs / RETRY_SHARE)
+      : POLL_MS
+    return { waitMs, retryAt: performance.now() + waitMs }
+  }
+
+  async #revoke(service: Reloadable, wanted: Tenants, staleCause: string): Promise<void> {
+    if (!this.#accepted) return
+    const tenants = commonTenants(this.#accepted.tenants, wanted)
+    if (isDeepStrictEqual(tenants, this.#tenantsInForce)) return
+    const { file } = this.#origin
+    try {
+      await service.reload({ ...this.#accepted, tenants }, staleCause)
+      this.#tenantsInForce = tenants
+      this.#log.warn({ file }, 'the old config stays, without the tenants, projects and keys that were removed')
+    } catch (error) {
+      this.#log.error({ file, error: (error as Error).message }, 'removed keys could not be revoked')
+    }
+  }
+}
+
+/** The tenants, projects and keys that both have, with their `old` settings. */
+function commonTenants(old: Tenants, wanted: Tenants): Tenants {
+  return common(old, wanted, (tenant, next) => ({
+    ...withCommonKeys(tenant, next),
+    projects: common(tenant.projects, next.projects, withCommonKeys),
+  }))
+}
+
+function common<Entry>(
+  old: ReadonlyMap<string, Entry>,
+  wanted: ReadonlyMap<string, Entry>,
+  narrow: (entry: Entry, next: Entry) => Entry,
+): Map<string, Entry> {
+  const entries = new Map<string, Entry>()
+  for (const [name, entry] of old) {
+    const next = wanted.get(name)
+    if (next) entries.set(name, narrow(entry, next))
+  }
+  return entries
+}
+
+function withCommonKeys<Owner extends { keys: string[] }>(owner: Owner, next: Owner): Owner {
+  const kept = new Set(next.keys)
+  return { ...owner, keys: owner.keys.filter((digest) => kept.has(digest)) }
 }

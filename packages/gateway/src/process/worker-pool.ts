@@ -3,9 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import { openEmbeddedStore, type Store, type StoreOptions } from '@throughline/ledger'
 import type { Logger } from 'pino'
-import type { Alerts } from '../alerts/alerts.ts'
+import { type Alerts, alertsFor } from '../alerts/alerts.ts'
 import type { Config } from '../config/index.ts'
-import { alertsFor } from '../wiring/alerts.ts'
 import { startPrimaryObservability } from '../wiring/observability.ts'
 import { requireFreeAddresses } from './addresses.ts'
 import { PrimaryDirectory } from './primary-directory.ts'
@@ -80,7 +79,7 @@ export class WorkerPool {
   }
 
   /** All workers take the config, or all keep the old one. One that does not answer takes it when it runs again. */
-  async reload(config: Config): Promise<void> {
+  async reload(config: Config, staleCause?: string): Promise<void> {
     requireSharedState(config)
     const previous = this.#config
     await requireFreeAddresses(config, previous)
@@ -92,6 +91,8 @@ export class WorkerPool {
     }
     if (!isDeepStrictEqual(config.store, previous.store)) await this.#closeStore()
     this.#observability.reconfigure(config)
+    if (staleCause) this.markStale(staleCause)
+    else this.#alerts?.onState('config', undefined)
     await this.#directory.update(config)
     this.#alerts = await alertsFor(config, this.#alerts, this.#log, Date.now)
     this.#announce(answers)

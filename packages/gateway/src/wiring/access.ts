@@ -7,12 +7,12 @@ import { Credentials } from '../accounts/credentials.ts'
 import { Directory } from '../accounts/directory.ts'
 import type { SigningKeys, SigningKeysOptions } from '../accounts/signing-keys.ts'
 import type { Tokens } from '../accounts/tokens.ts'
+import { shapeFaults, wordIssue } from '../config/faults.ts'
 import type { Config } from '../config/index.ts'
 import { jsonSchemaOf } from '../config/json-schema.ts'
 import { newKey } from '../config/key-digest.ts'
 import { projectSettings } from '../config/schema/tenant.ts'
 import { duration } from '../config/schema/values.ts'
-import { shapeFaults, wordIssue } from '../config/shape-faults.ts'
 
 /** Who may call, under one config that has tenants. */
 export interface Access {

@@ -1,6 +1,6 @@
 import { BlockList, isIPv6 } from 'node:net'
 import { hasOwnCredential } from '../config.ts'
-import { type Fault, formatPath, type Path } from '../error.ts'
+import { type Fault, formatPath, type Path } from '../faults.ts'
 import { digestOf } from '../key-digest.ts'
 import type { Address } from '../schema/values.ts'
 import type { Draft } from './draft.ts'

@@ -1,7 +1,7 @@
 import { dialects } from '@throughline/dialects'
 import { isGlob, starsIn } from '@throughline/patterns'
 import type { ClientSettings } from '../config.ts'
-import type { Fault } from '../error.ts'
+import type { Fault } from '../faults.ts'
 import { cloudFaults } from './clouds.ts'
 import type { Draft } from './draft.ts'
 

@@ -1,4 +1,4 @@
-import type { Fault } from '../error.ts'
+import type { Fault } from '../faults.ts'
 import { checkAccess } from './access.ts'
 import { checkClients } from './clients.ts'
 import type { Draft } from './draft.ts'

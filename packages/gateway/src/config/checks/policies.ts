@@ -1,7 +1,7 @@
 import { compileGlobs, isGlob } from '@throughline/patterns'
 import { CLASSES } from '@throughline/router'
 import type { RoutingConfig } from '../config.ts'
-import type { Fault, Path } from '../error.ts'
+import type { Fault, Path } from '../faults.ts'
 import { unknownName } from '../nearest.ts'
 import type { Draft } from './draft.ts'
 

@@ -1,6 +1,6 @@
 import { compileGlobs, starsIn } from '@throughline/patterns'
 import type { RouteConfig } from '../config.ts'
-import type { Fault, Path } from '../error.ts'
+import type { Fault, Path } from '../faults.ts'
 import { unknownName } from '../nearest.ts'
 import type { Draft } from './draft.ts'
 
@@ -54,7 +54,7 @@ function* checkStars({ when, with: terms, exit }: RouteConfig, path: Path): Gene
 }
 
 function* checkTenantNames(route: RouteConfig, path: Path, { tenants, has_tenants }: Draft): Generator<Fault> {
-  // With the last tenant gone, a route that still names it must not keep its key working.
+  // An empty `tenants` refuses every request, so no route matters.
   if (has_tenants && tenants.size === 0) return
   for (const [at, { tenant = [] }] of route.when.entries()) {
     for (const [item, pattern] of tenant.entries()) {

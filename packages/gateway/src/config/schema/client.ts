@@ -1,7 +1,7 @@
 import { type PlatformName, platforms } from '@throughline/platforms'
 import { HOP_BY_HOP } from '@throughline/stream'
 import { z } from 'zod'
-import { wordIssue } from '../shape-faults.ts'
+import { wordIssue } from '../faults.ts'
 import { amount, price } from './policy.ts'
 import { certificates, dialectName } from './server.ts'
 import { choice, flag, isMapping, named, numeric, oneOrMany, secret, settings, text, timeout, url } from './values.ts'

@@ -1,5 +1,4 @@
 import { z } from 'zod'
-import { alerts } from './alerts.ts'
 import { client, clientName } from './client.ts'
 import { jwt } from './jwt.ts'
 import { model, routing } from './policy.ts'
@@ -7,7 +6,16 @@ import { route } from './route.ts'
 import { admin, server } from './server.ts'
 import { store } from './store.ts'
 import { tenant } from './tenant.ts'
-import { blankAs, flag, named, oneOrMany, settings, size, timeout } from './values.ts'
+import { blankAs, flag, named, numeric, oneOrMany, settings, size, timeout, url } from './values.ts'
+
+const alerts = settings({
+  url: url('https://hooks.slack.com/services/…', ['https:', 'http:'])
+    .refine((spelling) => !new URL(spelling).username, 'cannot have a user name: put the secret in its path or query')
+    .describe('Each alert is sent here in a POST, as JSON with a `text` for Slack.'),
+  at: oneOrMany(numeric(z.number().gt(0).max(1, 'must be a share of at most 1: write 0.8 for 80%')), 0)
+    .prefault([0.8, 1])
+    .describe('The shares of a budget that raise an alert. The default is 0.8 and 1.'),
+})
 
 export const configFile = settings({
   $schema: z.string().optional().describe('Where editors find this schema, in a JSON config.'),
@@ -18,7 +26,7 @@ export const configFile = settings({
     .prefault({})
     .describe('Prices, and the registry that selectors choose from, by model name or pattern.'),
   routing: routing.optional().describe('Defaults for every tenant, and the policy when there are none.'),
-  // Taking the last tenant away must load, and must not open the gateway.
+  // Removing the last tenant must leave a valid config, and must not open the gateway.
   tenants: blankAs({}, named(tenant))
     .optional()
     .describe('Who may call, by name. With this section, even an empty one, every request needs a key.'),

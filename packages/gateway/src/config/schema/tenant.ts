@@ -8,7 +8,7 @@ const keyDigest = secret
   .regex(/^(?!sha256:)|^sha256:[\da-f]{64}$/i, 'must have 64 hex digits after sha256:')
   .transform((key) => (/^sha256:/i.test(key) ? key.slice(DIGEST_PREFIX.length).toLowerCase() : digestOf(key)))
 
-// Taking the last key or project away must load: a rejected config would leave that key working.
+// Removing the last key or project must leave a valid config.
 const keys = blankAs([], oneOrMany(keyDigest, 0)).default([])
 const KEYS = 'Its keys, each a secret or `sha256:` and the hex digest of one.'
 

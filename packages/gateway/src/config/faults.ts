@@ -1,6 +1,19 @@
 import type { z } from 'zod'
-import type { Fault, Path } from './error.ts'
 import { unknownName } from './nearest.ts'
+
+export type Path = readonly (string | number)[]
+
+/** Something wrong at one place in a config. */
+export interface Fault {
+  readonly path: Path
+  readonly message: string
+  /** The fault is in the name at the end of the path, and not in its value. */
+  readonly inName?: boolean
+}
+
+export function formatPath(path: Path): string {
+  return path.map((step, i) => (typeof step === 'number' ? `[${step}]` : i === 0 ? step : `.${step}`)).join('')
+}
 
 const KINDS: Readonly<Record<string, string>> = {
   array: 'a list',
