@@ -75,7 +75,7 @@ describe.for(testStores())('on the $name store', (store) => {
   )
 })
 
-test('spend agrees with the command, over whole months, parts of them, and days too old to be cached', async () => {
+test('spend agrees with the command, over whole months, parts of them, and a day in format 1', async () => {
   const store = { path: tempFolder() }
   await recordYear(store.path, 2, 70)
   writeFileSync(join(store.path, 'spend-2001-02-03.jsonl'), '{"format":1}\n[["old",null,"m",1,2,3,4000,0,0]]\n')

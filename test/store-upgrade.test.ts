@@ -59,7 +59,12 @@ describe.for([['files', inFiles], ...(hasRedis ? [['redis', inRedis]] : [])])('f
     const cwd = folderWith({ 'throughline.yaml': await configOn(await open()) })
     const spend = async (by: string) => JSON.parse((await runCli(['spend', '--json', '--by', by], { cwd })).stdout)
     for (const [by, rows] of Object.entries(JSON.parse(fixture(`${name}-spend.json`)))) {
-      const expected = rows.map((row) => ({ ...row, cache_read_tokens: 0, cache_write_tokens: 0 }))
+      const expected = rows.map((row) => ({
+        ...row,
+        cache_read_tokens: 0,
+        cache_write_tokens: 0,
+        estimated_usd: row.estimated_requests * 0.01,
+      }))
       const found = await spend(by)
       expect(found).toHaveLength(expected.length)
       expect(found).toEqual(expect.arrayContaining(expected))

@@ -1,14 +1,15 @@
 /** How long the console takes to show each view of a large company, and how long requests wait meanwhile. */
-import { copyFileSync, readdirSync } from 'node:fs'
+import { copyFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { openEmbeddedStore } from '@throughline/ledger'
+import { openEmbeddedStore, openRedisStore, type SpendSource } from '@throughline/ledger'
+import { Redis } from 'ioredis'
 import { chromium, type Page } from 'playwright-core'
 import { conversation, MODEL } from '../bodies.ts'
 import { chat } from '../calls.ts'
 import { tenanted } from '../configs.ts'
-import { throughline } from '../proxies/throughline.ts'
+import { CLI, throughline, writeConfig } from '../proxies/throughline.ts'
 import { completion } from '../replies.ts'
 import { absent, atMost, whole } from '../report/table.ts'
 import { send } from '../rig/caller.ts'
@@ -19,6 +20,8 @@ import { freePort } from '../rig/provider.ts'
 import { requests } from '../rig/requests.ts'
 import { Scope } from '../rig/scope.ts'
 import { openSite } from '../rig/site.ts'
+import { millisOf } from './commands.ts'
+import { startBenchRedis } from './features.ts'
 import type { Suite } from './suite.ts'
 
 const TITLE = 'The console, with 10,000 projects and a year of their daily spend'
@@ -35,16 +38,20 @@ const STEPS = [
   ['A search that finds nothing', 'requests?model=*none*', '.empty'],
   ['Keys and budgets', 'keys', '.meter'],
   ['A search among the budgets', 'keys?search=t-57/project-42', 'tbody tr:first-child:has-text("57 / project-42")'],
-  ['Spend of 30 days, first read', 'spend?period=30d', '.ranking'],
+  ['Spend of 30 days', 'spend?period=30d', '.ranking'],
   ['The same by project', 'spend?period=30d&by=project', '.ranking thead:has-text("Project")'],
-  ['Spend of a year, first read', 'spend?period=year', '.ranking thead:has-text("Tenant")'],
+  ['Spend of a year', 'spend?period=year', '.ranking thead:has-text("Tenant")'],
   ['The same by project', 'spend?period=year&by=project', '.ranking thead:has-text("Project")'],
 ] as const
 
-/** Records yesterday, and copies its file to each earlier day. */
-async function recordSpend(path: string): Promise<void> {
+const dayOf = (ago: number): string => new Date(Date.now() - ago * DAY_MS).toISOString().slice(0, 10)
+const EARLIER_DAYS = Array.from({ length: 364 }, (_, at) => dayOf(at + 2))
+
+async function recordYesterday(source: SpendSource): Promise<void> {
   const options = { now: () => Date.now() - DAY_MS, onNotice: () => {}, onBreaker: () => {} }
-  const store = await openEmbeddedStore({ path, durable: true }, options)
+  const store = await ('path' in source
+    ? openEmbeddedStore({ ...source, durable: true }, options)
+    : openRedisStore({ ...source, timeoutMs: 60_000 }, options))
   for (let at = 0; at < PROJECTS; at++) {
     const names = { tenant: `tenant-${Math.floor(at / 100)}`, project: `project-${at % 100}` }
     const counts = { inputTokens: 9e5 + at, outputTokens: 4e4, cacheReadTokens: 7e5, cacheWriteTokens: 9e4 }
@@ -53,10 +60,27 @@ async function recordSpend(path: string): Promise<void> {
     store.settle(undefined, { payer, client: 'provider', estimated: false, lines })
   }
   await store.close()
-  const yesterday = join(path, readdirSync(path).find((name) => name.startsWith('spend-')) as string)
-  for (let ago = 2; ago <= 365; ago++) {
-    copyFileSync(yesterday, join(path, `spend-${new Date(Date.now() - ago * DAY_MS).toISOString().slice(0, 10)}.jsonl`))
+}
+
+async function yearInFiles(scope: Scope): Promise<SpendSource> {
+  const path = scope.path('store')
+  const fileOf = (day: string): string => join(path, `spend-${day}.jsonl`)
+  await recordYesterday({ path })
+  for (const day of EARLIER_DAYS) copyFileSync(fileOf(dayOf(1)), fileOf(day))
+  return { path }
+}
+
+async function yearInRedis(scope: Scope): Promise<SpendSource> {
+  const url = await startBenchRedis(scope)
+  await recordYesterday({ url })
+  const redis = new Redis(url)
+  for (const key of await redis.keys('*:rows:*')) {
+    const [tenant] = key.split(':rows:')
+    await Promise.all(EARLIER_DAYS.map((day) => redis.copy(key, `${tenant}:rows:${day}`)))
+    await redis.sadd(`${tenant}:days`, EARLIER_DAYS)
   }
+  redis.disconnect()
+  return { url }
 }
 
 /** Sends a request every few milliseconds while `work` lasts. Gives its duration and the longest request's. */
@@ -83,15 +107,29 @@ async function openPage(scope: Scope): Promise<Page> {
   return browser.newPage()
 }
 
-function measure({ nodeArgs }: Settings): Promise<string[][]> {
+/** A step's name, its duration, and the longest request meanwhile. */
+type Timing = [name: string, ms?: number, longest?: number]
+
+function measure(fill: (scope: Scope) => Promise<SpendSource>, { nodeArgs }: Settings): Promise<Timing[]> {
   return Scope.run(async (scope) => {
     const session = await WORKLOAD.open(scope)
     const site = await openSite(scope, WORKLOAD, session.answer, nodeArgs)
     const admin = { listen: `127.0.0.1:${await freePort()}` }
-    const store = { path: scope.path('store') }
-    await recordSpend(store.path)
+    const store = await fill(scope)
+
+    // These reads store the monthly sums, as a running gateway does each hour.
+    const file = writeConfig(scope, { ...tenanted(site), store })
+    const spend = (by: string): Promise<number> =>
+      millisOf({ args: [CLI, 'spend', '-c', file, '--by', by], prints: /TOTAL/ })
+    await spend('project')
+    const timings: Timing[] = [
+      ['`spend`, with no sums stored', await spend('tenant')],
+      ['`spend` again', await spend('tenant')],
+    ]
+
+    const config = { ...tenanted(site, PROJECTS), admin, store }
     const { target } = await launch(
-      throughline('Throughline', () => ({ ...tenanted(site, PROJECTS), admin, store })),
+      throughline('Throughline', () => config),
       site,
     )
     const page = await openPage(scope)
@@ -99,22 +137,34 @@ function measure({ nodeArgs }: Settings): Promise<string[][]> {
     await session.finish()
 
     const [, undisturbed] = await whileCalling(target, () => sleep(1000))
-    const rows = [['No console', '', whole(undisturbed)]]
+    timings.push(['No console', undefined, undisturbed])
     for (const [name, view, shows] of STEPS) {
-      const [took, longest] = await whileCalling(target, async () => {
+      const show = async (): Promise<void> => {
         await page.goto(`http://${admin.listen}/#/${view}`)
         await page.waitForSelector(shows, { timeout: 120_000 })
-      })
-      rows.push([name, whole(took), whole(longest), atMost(took, TARGET_MS)])
+      }
+      timings.push([name, ...(await whileCalling(target, show))])
     }
-    return rows
+    return timings
+  })
+}
+
+async function rowsOf(settings: Settings): Promise<string[][]> {
+  const inFiles = await measure(yearInFiles, settings)
+  const inRedis = await measure(yearInRedis, settings)
+  const shown = (ms: number | undefined): string => (ms === undefined ? '' : whole(ms))
+  return inFiles.map(([name, ms, longest], at) => {
+    const [, redisMs, redisLongest = 0] = inRedis[at] as Timing
+    const isView = ms !== undefined && longest !== undefined
+    const verdict = isView ? atMost(Math.max(ms, redisMs as number), TARGET_MS) : ''
+    return [name, shown(ms), shown(redisMs), shown(longest && Math.max(longest, redisLongest)), verdict]
   })
 }
 
 export const adminConsole: Suite = {
   async *run(settings) {
     if (!settings.wants(TITLE)) return
-    const rows = await measure(settings).catch((error: Error) => [absent('The console', error)])
-    yield { title: TITLE, columns: ['View', 'ms until usable', 'Longest request, ms', 'Target'], rows }
+    const rows = await rowsOf(settings).catch((error: Error) => [absent('The console', error)])
+    yield { title: TITLE, columns: ['View', 'Embedded, ms', 'Redis, ms', 'Longest request, ms', 'Target'], rows }
   },
 }

@@ -45,7 +45,7 @@ const HEADERS = {
 const INTERNAL_ERROR = { status: 500, code: 'internal_error', message: 'The request failed. The log has the cause.' }
 
 export async function listenAdmin(options: AdminOptions): Promise<AdminListener> {
-  const spend = new SpendReader()
+  const spend = new SpendReader(options.spendSource, options.now)
   const { management } = options
   const budgets = new BudgetWatch(management)
   const calls: Call[] = [

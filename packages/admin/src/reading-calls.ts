@@ -51,11 +51,7 @@ const spendReply = z.array(
 )
 
 /** The calls that change nothing. */
-export function readingCalls(
-  { reporter, now, outline, spendSource }: Sources,
-  spend: SpendReader,
-  budgets: BudgetWatch,
-): Call[] {
+export function readingCalls({ reporter, now, outline }: Sources, spend: SpendReader, budgets: BudgetWatch): Call[] {
   return [
     call({
       method: 'GET',
@@ -94,7 +90,7 @@ export function readingCalls(
       query: spendQuery,
       reply: spendReply,
       async answer({ query }) {
-        const body = await spend.read(spendSource(), { ...query, names: namesOf(query), now: now() })
+        const body = await spend.read({ ...query, names: namesOf(query) })
         if (query.format === 'json') return new Content('application/json', body)
         return new Content('text/csv; charset=utf-8', body, { 'content-disposition': 'attachment' })
       },

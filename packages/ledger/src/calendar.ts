@@ -1,4 +1,4 @@
-const DAY_MS = 86_400_000
+export const DAY_MS = 86_400_000
 
 /** What a budget lasts for. */
 export type Period = 'day' | 'month'

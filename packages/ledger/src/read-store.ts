@@ -1,19 +1,33 @@
-import { fileOfTable, readTable } from './embedded/file-tables.ts'
-import { readSpendFiles } from './embedded/spend-book.ts'
-import { readEntryInRedis, readSpendInRedis } from './redis/read-store.ts'
+import { FolderReader } from './embedded/reader.ts'
+import { RedisReader } from './redis/reader.ts'
 import type { RedisSettings } from './redis/settings.ts'
 import { isProject, projectIdOf, projectsTable, type StoredProject } from './registry/registry.ts'
-import type { SpendQuery, SpendRow } from './store.ts'
+import { SPEND_NAMES, type SpendName } from './spend-rows.ts'
+import { readSpend } from './spend-sums.ts'
+import type { SpendQuery, SpendRow, StoreReader } from './store.ts'
 
-// For commands, which read a store while gateways run, and take no lock.
+// For commands and the console, which read a store while gateways run, and take no lock.
 
 export type SpendSource = { readonly path: string } | RedisSettings
 
-/** A day at a time at most, so that summing a year takes little memory. */
-export async function* scanSpend(source: SpendSource, query: SpendQuery = {}): AsyncGenerator<readonly SpendRow[]> {
-  if (!('path' in source)) return yield* readSpendInRedis(source, query)
-  for (const rows of readSpendFiles(source.path, query)) {
-    yield query.tenant === undefined ? rows : rows.filter((row) => row.tenant === query.tenant)
+async function open(source: SpendSource): Promise<StoreReader> {
+  return 'path' in source ? new FolderReader(source.path) : RedisReader.open(source)
+}
+
+/** Gives pages of rows, for a `Tally` by `names`. A row's other names mean nothing, since it may be a sum already. */
+export async function* scanSpend(
+  source: SpendSource,
+  query: SpendQuery = {},
+  names: readonly SpendName[] = SPEND_NAMES,
+  now = Date.now(),
+): AsyncGenerator<readonly SpendRow[]> {
+  const reader = await open(source)
+  try {
+    for await (const rows of readSpend(reader, query, names, now)) {
+      yield query.tenant === undefined ? rows : rows.filter((row) => row.tenant === query.tenant)
+    }
+  } finally {
+    reader.close()
   }
 }
 
@@ -23,8 +37,7 @@ export async function readProject(
   project: string,
 ): Promise<StoredProject | undefined> {
   const id = projectIdOf(tenant, project)
-  const table = projectsTable(id)
-  const entry =
-    'path' in source ? readTable(fileOfTable(source.path, table)).get(id) : await readEntryInRedis(source, table, id)
+  const reader = await open(source)
+  const entry = await reader.entry(projectsTable(id), id).finally(() => reader.close())
   return isProject(entry) ? entry : undefined
 }

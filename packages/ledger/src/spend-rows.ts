@@ -27,6 +27,7 @@ export function rowsOf(day: string, { payer, client, estimated, lines }: Settlem
     cacheReadTokens: whole(line.cacheReadTokens),
     cacheWriteTokens: whole(line.cacheWriteTokens),
     cost: whole(line.cost ?? 0),
+    estimatedCost: estimated ? whole(line.cost ?? 0) : 0,
     estimatedRequests: i === 0 && estimated ? 1 : 0,
     unpricedRequests: i === 0 && unpriced ? 1 : 0,
   }))
@@ -38,7 +39,7 @@ export function tokensIn(rows: readonly SpendRow[]): number {
   return tokens
 }
 
-/** A row's numbers in the order that both stores keep them. Format 1 has the first six. */
+/** A row's numbers in the order that Redis keeps them. Format 1 has the first six. */
 export type Counts = [
   requests: number,
   input: number,
@@ -48,56 +49,72 @@ export type Counts = [
   unpriced: number,
   cacheReads?: number,
   cacheWrites?: number,
+  estimatedCost?: number,
 ]
 
-export function countsOf(row: SpendRow): Required<Counts> {
-  const { requests, inputTokens, outputTokens, cost, estimatedRequests, unpricedRequests } = row
-  const { cacheReadTokens, cacheWriteTokens } = row
+export function countsOf(row: SpendRow): Counts {
   return [
-    requests,
-    inputTokens,
-    outputTokens,
-    cost,
-    estimatedRequests,
-    unpricedRequests,
-    cacheReadTokens,
-    cacheWriteTokens,
+    row.requests,
+    row.inputTokens,
+    row.outputTokens,
+    row.cost,
+    row.estimatedRequests,
+    row.unpricedRequests,
+    row.cacheReadTokens,
+    row.cacheWriteTokens,
+    row.estimatedCost,
   ]
 }
 
-/** The client comes last, so that a row in format 1 is one that ends early. */
+type Name = string | null | undefined
+
+/** A row as files keep it. In format 1 it ends after `unpriced`. */
 export type StoredRow = [
-  tenant: string | null,
-  project: string | null,
+  tenant: Name,
+  project: Name,
   model: string,
-  ...Counts,
-  client?: string | null,
+  requests: number,
+  input: number,
+  output: number,
+  cost: number,
+  estimated: number,
+  unpriced: number,
+  cacheReads?: number | undefined,
+  cacheWrites?: number | undefined,
+  client?: Name,
+  estimatedCost?: number | undefined,
 ]
 
-export function storedRow(row: SpendRow): StoredRow {
-  return [row.tenant ?? null, row.project ?? null, row.model, ...countsOf(row), row.client ?? null]
+export function packRow(tenant: Name, project: Name, model: string, client: Name, n: Counts): StoredRow {
+  return [tenant, project, model, n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], client, n[8]]
 }
 
-export function restoreRow(day: string, stored: StoredRow, client = stored[11]): SpendRow {
+export function storedRow(row: SpendRow): StoredRow {
+  return packRow(row.tenant, row.project, row.model, row.client, countsOf(row))
+}
+
+export function restoreRow(day: string, stored: StoredRow): SpendRow {
   return {
     day,
     tenant: stored[0] ?? undefined,
     project: stored[1] ?? undefined,
     model: stored[2],
-    client: client ?? undefined,
+    client: stored[11] ?? undefined,
     requests: stored[3],
     inputTokens: stored[4],
     outputTokens: stored[5],
     cacheReadTokens: stored[9] ?? 0,
     cacheWriteTokens: stored[10] ?? 0,
     cost: stored[6],
+    // Format 1 counts only the estimated requests, so they are given their share of the cost.
+    estimatedCost: stored[12] ?? Math.round((stored[6] * stored[7]) / (stored[3] || 1)),
     estimatedRequests: stored[7],
     unpricedRequests: stored[8],
   }
 }
 
 /** What spend is kept by. Those with few values come first, which keeps a tally small. */
-const SPEND_NAMES = ['day', 'client', 'model', 'tenant', 'project'] as const
+export const SPEND_NAMES = ['day', 'client', 'model', 'tenant', 'project'] as const
 export type SpendName = (typeof SPEND_NAMES)[number]
 
 type Sum = { -readonly [Field in keyof SpendRow]: SpendRow[Field] }
@@ -157,6 +174,7 @@ function addCounts(sum: Sum, row: SpendRow): void {
   sum.cacheReadTokens += row.cacheReadTokens
   sum.cacheWriteTokens += row.cacheWriteTokens
   sum.cost += row.cost
+  sum.estimatedCost += row.estimatedCost
   sum.estimatedRequests += row.estimatedRequests
   sum.unpricedRequests += row.unpricedRequests
 }

@@ -294,6 +294,7 @@ export function storeSuite(fresh) {
         inputTokens: 13,
         outputTokens: 4,
         cost: 9,
+        estimatedCost: 0,
         estimatedRequests: 1,
         unpricedRequests: 1,
       },
@@ -310,14 +311,15 @@ export function storeSuite(fresh) {
       it.client,
       it.model,
       it.cost,
+      it.estimatedCost,
       it.requests,
       it.estimatedRequests,
       it.unpricedRequests,
     ])
     expect(found.filter(([, model]) => model !== 'new').sort()).toEqual([
-      ['a', 'advisor', 20, 0, 0, 0],
-      ['a', 'm', 1, 1, 1, 1],
-      ['b', 'm', 300, 1, 0, 0],
+      ['a', 'advisor', 20, 20, 0, 0, 0],
+      ['a', 'm', 1, 1, 1, 1, 1],
+      ['b', 'm', 300, 0, 1, 0, 0],
     ])
     expect((await standing()).spentToday).toBe(321)
     expect([(await reserve(payer, 0, 11)).granted, (await reserve(payer, 0, 10)).granted]).toEqual([false, true])

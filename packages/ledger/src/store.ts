@@ -1,6 +1,7 @@
 import type { Limits, Payer, Principal } from '@throughline/stream'
 import type { DayRange, Period } from './calendar.ts'
 import type { Registry } from './registry/registry.ts'
+import type { Entry } from './registry/tables.ts'
 
 export type { Limits, Payer }
 
@@ -71,6 +72,8 @@ export interface SpendRow {
   readonly cacheReadTokens: number
   readonly cacheWriteTokens: number
   readonly cost: number
+  /** The part of `cost` that was charged as an estimate. */
+  readonly estimatedCost: number
   readonly estimatedRequests: number
   readonly unpricedRequests: number
 }
@@ -148,6 +151,19 @@ export interface Store {
   makeDurable?(): Promise<boolean>
   /** Writes what is pending, within a bounded time. */
   close(): Promise<void>
+}
+
+/** A store as it is read from outside, while gateways write to it. */
+export interface StoreReader {
+  entry(table: string, name: string): Promise<Entry | undefined>
+  /** For each day that has spend, a text that changes whenever its rows do. */
+  stamps(range: DayRange): Promise<Map<string, string>>
+  /** One of the days that `stamps` gave. With a tenant, it may leave out the others' rows. */
+  day(date: string, tenant?: string): Promise<readonly SpendRow[]>
+  /** The text that was saved under a name. If there is none, it may reject. */
+  loadSums(name: string): Promise<string>
+  saveSums(name: string, text: string): Promise<void>
+  close(): void
 }
 
 export interface StoreOptions {

@@ -15,6 +15,7 @@ export const FIGURES = {
   usd: (row) => row.cost / NANOS_PER_USD,
   estimated_requests: (row) => row.estimatedRequests,
   unpriced_requests: (row) => row.unpricedRequests,
+  estimated_usd: (row) => row.estimatedCost / NANOS_PER_USD,
 } satisfies Record<string, (row: SpendRow) => number>
 
 export type SpendRecord = Partial<Record<SpendName, string | null>> & Record<keyof typeof FIGURES, number>

@@ -1,7 +1,6 @@
 import { parentPort, workerData } from 'node:worker_threads'
-import type { SpendName, SpendQuery } from '@throughline/ledger'
+import { type SpendName, type SpendQuery, type SpendRow, scanSpend, Tally } from '@throughline/ledger'
 import { rankSpend, spendCsv, spendRecords } from './report.ts'
-import { MAX_ROWS, SpendSums, TooManyRows } from './sums.ts'
 
 // The thread that reads spend. A year can be millions of rows, which would stall the requests of the main one.
 
@@ -18,31 +17,30 @@ export type SpendAnswer =
   | { readonly body: Uint8Array<ArrayBuffer> }
   | { readonly status: number; readonly code: string; readonly message: string }
 
-const sums = new SpendSums(workerData)
+/** The most rows that an answer may have. `throughline spend` has no such limit. */
+const MAX_ROWS = 500_000
 
 async function answerTo(question: SpendQuestion): Promise<SpendAnswer> {
-  const { names, limit, format, now } = question
-  const search = question.search?.toLowerCase()
+  const { names, search, limit, format, now } = question
+  const tally = new Tally(names)
   try {
-    const all = await sums.sum(names, question, now)
-    const found = search
-      ? all.filter((row) =>
-          names
-            .map((name) => row[name])
-            .join(' / ')
-            .toLowerCase()
-            .includes(search),
-        )
-      : all
-    const rows = rankSpend(found, names).slice(0, limit)
-    const text = format === 'csv' ? await spendCsv(rows, names) : JSON.stringify(spendRecords(rows, names))
-    return { body: new TextEncoder().encode(`${text}\n`) }
+    for await (const rows of scanSpend(workerData, question, names, now)) {
+      if (tally.add(rows).rows.length <= MAX_ROWS) continue
+      const message = `The answer has over ${MAX_ROWS} rows. Ask for fewer days or names, or run \`throughline spend\`.`
+      return { status: 400, code: 'invalid_request', message }
+    }
   } catch (error) {
-    if (!(error instanceof TooManyRows))
-      return { status: 503, code: 'store_unavailable', message: (error as Error).message }
-    const message = `The answer has over ${MAX_ROWS} rows. Ask for fewer days or names, or run \`throughline spend\`.`
-    return { status: 400, code: 'invalid_request', message }
+    return { status: 503, code: 'store_unavailable', message: (error as Error).message }
   }
+  const rows = rankSpend(search ? matching(tally.rows, names, search) : tally.rows, names).slice(0, limit)
+  const text = format === 'csv' ? await spendCsv(rows, names) : JSON.stringify(spendRecords(rows, names))
+  return { body: new TextEncoder().encode(`${text}\n`) }
+}
+
+function matching(rows: readonly SpendRow[], names: readonly SpendName[], search: string): SpendRow[] {
+  const textOf = (row: SpendRow): string => names.map((name) => row[name]).join(' / ')
+  const wanted = search.toLowerCase()
+  return rows.filter((row) => textOf(row).toLowerCase().includes(wanted))
 }
 
 parentPort?.on('message', async ({ id, question }: { id: number; question: SpendQuestion }) => {

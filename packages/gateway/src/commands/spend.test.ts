@@ -70,6 +70,7 @@ test('lists rows as JSON, by each grouping and within a range', async () => {
     usd: 0.75,
     estimated_requests: 1,
     unpriced_requests: 0,
+    estimated_usd: 0.5,
   })
   expect(await listed({ by: 'day' })).toMatchObject([
     { day: '2030-01-31', usd: 2.25 },
@@ -88,9 +89,9 @@ test('groups by several names, in the order given, for one tenant', async () => 
     cwd,
   })
   expect(stdout.split('\n')).toEqual([
-    'day,client,tenant,project,requests,input_tokens,output_tokens,cache_read_tokens,cache_write_tokens,usd,estimated_requests,unpriced_requests',
-    '2030-01-31,main,acme,web,1,1000,5,600,70,0.25,0,0',
-    '2030-02-01,backup,acme,web,1,1000,5,600,70,0.5,1,0',
+    'day,client,tenant,project,requests,input_tokens,output_tokens,cache_read_tokens,cache_write_tokens,usd,estimated_requests,unpriced_requests,estimated_usd',
+    '2030-01-31,main,acme,web,1,1000,5,600,70,0.25,0,0,0',
+    '2030-02-01,backup,acme,web,1,1000,5,600,70,0.5,1,0,0.5',
     '',
   ])
   expect(await listed({ by: 'client, model' })).toMatchObject([
@@ -117,7 +118,7 @@ test.each([
   const { store, settings } = await rig({ path: temporaryFolder() })
   store.settle(undefined, chargeOf(undefined, 1e9, 0, model))
   const csv = await printed({ by: 'model', csv: true }, { store: settings })
-  expect(csv.slice(csv.indexOf('\n') + 1)).toBe(`${cell},1,0,0,0,0,1,0,0`)
+  expect(csv.slice(csv.indexOf('\n') + 1)).toBe(`${cell},1,0,0,0,0,1,0,0,0`)
 })
 
 test('a model name cannot steer the terminal', async () => {

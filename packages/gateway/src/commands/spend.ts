@@ -20,7 +20,7 @@ export interface SpendOptions extends SpendQuery, SpendTerms {
 export async function spend(config: Config, options: SpendOptions): Promise<void> {
   const names = checkSpendTerms(options, '--')
   const tally = new Tally(names)
-  for await (const page of scanSpend(config.store, options)) tally.add(page)
+  for await (const page of scanSpend(config.store, options, names)) tally.add(page)
   const rows = rankSpend(tally.rows, names)
   if (options.json) console.log(printableLines(JSON.stringify(spendRecords(rows, names), null, 2)))
   else if (options.csv) console.log(await spendCsv(rows, names))

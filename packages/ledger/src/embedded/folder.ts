@@ -8,8 +8,8 @@ import { takeLock } from './lock.ts'
 // Journals (journal.ts) start with the line {"format":2}, and each later line is a list of entries.
 //   spend-YYYY-MM-DD.jsonl
 //     [tenant, project, model, requests, input tokens, output tokens, nano-dollars, estimated, unpriced, cache reads,
-//     cache writes, client]. Entries with the same names add up. In format 1 they end after `unpriced`.
-//     A start reads only this month's files.
+//     cache writes, client, estimated nano-dollars]. Entries with the same names add up. In format 1 they end after
+//     `unpriced`. A start reads only this month's files.
 //   conversations-X.jsonl, responses-X.jsonl, items-X.jsonl
 //     [digest of owner and id, client, model, expiry in epoch ms, tenant]. The last entry for a digest wins.
 //     X is the digest's first hex digit.
@@ -18,6 +18,8 @@ import { takeLock } from './lock.ts'
 // The other files:
 //   keys-XX.json, projects-XX.json, alerts-XX.json, grants.json
 //     One object, whose `entries` are [name, entry] pairs: keys by id, projects, sent alerts and grants.
+//   spend-YYYY-MM.by-day.json, spend-YYYY-MM.by-project.json
+//     A month's sums (spend-sums.ts). They are made again if they are deleted.
 //   failures.jsonl
 //     The same header as a journal, then a line for each failed request.
 //   lock.N

@@ -3,27 +3,21 @@ import { type Day, type DayRange, datesWithin, monthOf } from '../calendar.ts'
 import { restoreRow, type StoredRow, storedRow, Tally } from '../spend-rows.ts'
 import type { SpendRow } from '../store.ts'
 import type { Balances } from './balances.ts'
-import { type Folder, filesIn } from './folder.ts'
+import type { Folder } from './folder.ts'
 import { Journal, readJournal } from './journal.ts'
 
-function fileOf(folder: string, date: string): string {
+export function fileOfDay(folder: string, date: string): string {
   return join(folder, `spend-${date}.jsonl`)
 }
 
-function datesOf(files: readonly string[]): string[] {
+export function datesOf(files: readonly string[]): string[] {
   return files.flatMap((name) => /^spend-(\d{4}-\d\d-\d\d)\.jsonl$/.exec(name)?.[1] ?? [])
 }
 
-export function* readSpendFiles(
-  folder: string,
-  range: DayRange,
-  dates = datesOf(filesIn(folder)),
-): Generator<readonly SpendRow[]> {
-  for (const date of datesWithin(dates, range)) {
-    const { entries, compact } = readJournal<StoredRow>(fileOf(folder, date))
-    const rows = entries.map((entry) => restoreRow(date, entry))
-    yield compact ? rows : new Tally().add(rows).rows
-  }
+export function readDay(folder: string, date: string): readonly SpendRow[] {
+  const { entries, compact } = readJournal<StoredRow>(fileOfDay(folder, date))
+  const rows = entries.map((entry) => restoreRow(date, entry))
+  return compact ? rows : new Tally().add(rows).rows
 }
 
 /** One day's rows, and the file that follows them. */
@@ -90,13 +84,14 @@ export class SpendBook {
   #read(date: string): Page {
     const tally = new Tally()
     for (const rows of this.#readFiles({ since: date, until: date })) tally.add(rows)
-    return { tally, journal: new Journal(fileOf(this.#folder.path, date), () => tally.rows.map(storedRow)) }
+    return { tally, journal: new Journal(fileOfDay(this.#folder.path, date), () => tally.rows.map(storedRow)) }
   }
 
   /** Leaves out the days that are in memory. */
-  #readFiles(range: DayRange): Iterable<readonly SpendRow[]> {
-    const dates = datesOf(this.#folder.files()).filter((date) => !this.#pages.has(date))
-    return readSpendFiles(this.#folder.path, range, dates)
+  *#readFiles(range: DayRange): Generator<readonly SpendRow[]> {
+    for (const date of datesWithin(datesOf(this.#folder.files()), range)) {
+      if (!this.#pages.has(date)) yield readDay(this.#folder.path, date)
+    }
   }
 
   #count({ tenant, project }: SpendRow, today: number, thisMonth: number): void {

@@ -3,7 +3,7 @@ import { type ConnectionOptions, checkServerIdentity } from 'node:tls'
 import type { Cluster, ClusterNode, Redis, RedisOptions } from 'ioredis'
 import { checkFormat, FORMAT } from '../format.ts'
 import type { Keys } from './keys.ts'
-import { APPLY, INSPECT, type Outcome } from './script.ts'
+import { APPLY, INSPECT, LIST_DAYS, type Outcome } from './script.ts'
 import { DEFAULT_TIMEOUT_MS, type RedisSettings } from './settings.ts'
 
 export const CONNECT_TIMEOUT_MS = 5000
@@ -13,6 +13,7 @@ export class DatabaseError extends Error {}
 
 export type Client = (Redis | Cluster) & {
   applyBatch(tenantKey: string, batch: string): Promise<Outcome>
+  listDays(tenantKey: string, query: string): Promise<string>
   inspect(
     tenantKey: string,
     query: string,
@@ -84,7 +85,11 @@ export async function clientMaker(settings: RedisSettings): Promise<() => Client
     autoResendUnfulfilledCommands: false,
     disconnectTimeout: 0,
   } as const
-  const scripts = { applyBatch: { lua: APPLY, numberOfKeys: 1 }, inspect: { lua: INSPECT, numberOfKeys: 1 } }
+  const scripts = {
+    applyBatch: { lua: APPLY, numberOfKeys: 1 },
+    inspect: { lua: INSPECT, numberOfKeys: 1 },
+    listDays: { lua: LIST_DAYS, numberOfKeys: 1 },
+  }
   const once = { lazyConnect: true, scripts }
   const never = (): null => null
   let turn = 0

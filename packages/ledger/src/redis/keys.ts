@@ -11,12 +11,14 @@ import { DEFAULT_PREFIX } from './settings.ts'
 //   {T}:spent:PERIOD     Nano-dollars for the tenant and each project, in a day or a month. Also `epoch` and a `base`
 //                        for each, which restore lost totals (lua/books.ts). Expires 35 days after the last charge.
 //   {T}:granted:PERIOD   Nano-dollars granted to the tenant and each project. Expires 35 days after the last grant.
-//   {T}:rows:DAY         The eight `Counts` for each project, model and client. Dead replicas' estimates have fields
-//                        of their own.
+//   {T}:rows:DAY         The `Counts` for each project, model and client. Dead replicas' estimates have fields of their
+//                        own.
 //   {T}:days             The set of those days.
+//   {T}:revisions        For each day, a number that rises whenever its rows change.
 //   {T}:replicas         When each replica's leases run out, by Redis's clock.
 //   {T}:replica:ID       The last batch applied from a replica. Expires 7 days after it is found silent.
 //   {T}:held:ID          What that replica has reserved. Expires with it.
+//   sums:MONTH.GROUPING  A month's sums (spend-sums.ts). Expires 35 days after it was last read.
 //   conversation:DIGEST  Client, model and expiry. Expires with the affinity.
 //   response:DIGEST      The same, for 30 days. So is item:DIGEST.
 //   {failures}           A stream of a day's failed requests. {failures}:… are each tenant's share of it.
@@ -54,6 +56,10 @@ export class Keys {
   /** All share a slot, so that one script writes a table and its stamp. */
   table(name: string): string {
     return `${this.#prefix}{registry}:${name}`
+  }
+
+  sums(name: string): string {
+    return `${this.#prefix}sums:${name}`
   }
 
   affinity(key: AffinityKey): string {

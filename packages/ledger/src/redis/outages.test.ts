@@ -173,7 +173,16 @@ describe.skipIf(!hasRedis)('a replica', () => {
     child.kill('SIGKILL')
     await soon(async () =>
       expect(await readSpend(settings)).toMatchObject([
-        { day: '2030-01-30', project: 'web', model: 'm', client: 'a', cost: 100, requests: 1, estimatedRequests: 1 },
+        {
+          day: '2030-01-30',
+          project: 'web',
+          model: 'm',
+          client: 'a',
+          cost: 100,
+          estimatedCost: 100,
+          requests: 1,
+          estimatedRequests: 1,
+        },
       ]),
     )
     expect(await standing()).toMatchObject({ spentToday: 100, reserved: 0, inFlight: 0 })
@@ -188,6 +197,6 @@ describe.skipIf(!hasRedis)('a replica', () => {
     child.stdin.write('\n')
     child.kill('SIGCONT')
     await soon(async () => expect(await standing()).toMatchObject({ spentToday: 30, reserved: 0, inFlight: 0 }))
-    expect(await rows()).toMatchObject([{ requests: 1, cost: 30, estimatedRequests: 0 }])
+    expect(await rows()).toMatchObject([{ requests: 1, cost: 30, estimatedCost: 0, estimatedRequests: 0 }])
   })
 })

@@ -122,11 +122,15 @@ end
 return { answers, seen }
 `
 
-/** Takes `[date, leaseMs, accounts]` and gives each account's standing, with silent replicas' leases settled. */
-export const INSPECT = `${ACCOUNTS}${SPEND}${LEASES}
+/** A read starts by settling the leases of dead replicas, in case no request has come since to do it. */
+const SETTLED = `${ACCOUNTS}${SPEND}${LEASES}
 if lapseSilent() then recount() end
 saveAccounts()
 saveSpend()
+`
+
+/** Takes `[date, leaseMs, accounts]` and gives each account's standing. */
+export const INSPECT = `${SETTLED}
 local standings = {}
 for i, name in ipairs(input[3]) do
   local it = account(name)
@@ -134,4 +138,16 @@ for i, name in ipairs(input[3]) do
   standings[i] = { spent(day, name), spent(month, name), granted(day, name), granted(month, name), it.reserved, it.inFlight }
 end
 return standings
+`
+
+/** Takes `[date, leaseMs, since, until]` and gives the JSON of each day that has rows, with its revision. */
+export const LIST_DAYS = `${SETTLED}
+local fields, revisions, found = redis.call('HGETALL', root .. ':revisions'), {}, {}
+for i = 1, #fields, 2 do revisions[fields[i]] = tonumber(fields[i + 1]) end
+for _, date in ipairs(redis.call('SMEMBERS', root .. ':days')) do
+  if date >= input[3] and date <= input[4] and redis.call('EXISTS', root .. ':rows:' .. date) == 1 then
+    found[date] = revisions[date] or 0
+  end
+end
+return cjson.encode(found)
 `

@@ -48,7 +48,7 @@ end
 /** A period's key holds each account's total, and the fields that `RESTORATION` explains. */
 export const SPEND = `
 local EPOCH, BASE = 'epoch', 'base\\t'
-local totals, changes, seenAccounts = {}, {}, {}
+local totals, changes, seenAccounts, chargedDates = {}, {}, {}, {}
 
 local function spent(period, field)
   local known = totals[period]
@@ -83,6 +83,7 @@ local function charge(date, item, counts)
   if counts[1] < 0 and sums[1] == '0' then redis.call('HDEL', rows, item)
   else redis.call('HSET', rows, item, '[' .. table.concat(sums, ',') .. ']') end
   if not stored then redis.call('SADD', root .. ':days', date) end
+  chargedDates[date] = true
   for _, name in ipairs(debtorsOf(item)) do
     seenAccounts[name] = true
     for _, period in ipairs({ date, string.sub(date, 1, 7) }) do
@@ -100,6 +101,7 @@ local function saveSpend()
     for field, amount in pairs(changed) do redis.call('HSET', key, field, digits(amount)) end
     redis.call('EXPIRE', key, 35 * DAY)
   end
+  for date in pairs(chargedDates) do redis.call('HINCRBY', root .. ':revisions', date, 1) end
 end
 `
 
@@ -159,7 +161,7 @@ local function lapse(replica, sign)
   for item, holding in pairs(holdingsOf(replica)) do
     local requests, cost = sign * holding[1], sign * holding[2]
     occupy(item, -requests, -cost)
-    charge(date, item, { requests, 0, 0, cost, requests, 0 })
+    charge(date, item, { requests, 0, 0, cost, requests, 0, 0, 0, cost })
   end
 end
 
