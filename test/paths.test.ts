@@ -69,6 +69,15 @@ test("a tenant's prefix, which could name another model, goes on only under allo
   expectRefusal(await post(`${gateway.url}/llm${CHAT}`, { model: 'dear' }, KEY), 403, 'forbidden')
 })
 
+test('padding a path does not hide its model', async () => {
+  const { gateway, provider } = await routing({ routing: { deny_models: ['dear'] } })
+  const padded = (slashes) =>
+    post(`${gateway.url}/v1${'/'.repeat(slashes)}chat/completions`, { model: 'dear' }, { 'openai-project': 'p' })
+  expectRefusal(await padded(100), 403, 'forbidden')
+  expect(expectRefusal(await padded(3000), 400, 'invalid_request')).toContain('2048')
+  expect(provider.requests).toEqual([])
+})
+
 test.for([
   ['/v1/agents/completions', 'openai'],
   ['/v1/threads/t/messages', 'openai'],

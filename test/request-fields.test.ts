@@ -141,11 +141,14 @@ const user = (...content) => [{ role: 'user', content }]
 const advisor = (model, more = {}) => ({ type: 'advisor_20260301', name: 'advisor', model, ...more })
 const upload = { type: 'document', source: { type: 'file', file_id: 'file_1' } }
 const fileData = (fileUri) => ({ contents: [{ parts: [{ fileData: { fileUri } }] }] })
+const externalApi = (authConfig) => ({ tools: [{ retrieval: { externalApi: { authConfig } } }] })
 
 test.for([
   [CHAT, { messages: user({ type: 'file', file: { file_id: 'file-1' } }) }, '/v1/files'],
   [CHAT, { messages: user({ type: 'image_url', image_url: { url: ' GS://bucket/a.png' } }) }, '/v1beta/files'],
   [RESPONSES, { input: user({ type: 'input_image', image_url: 's3://bucket/a.png' }) }, '/s3'],
+  [RESPONSES, { input: user({ type: 'input_image', image_url: 's3://bucket/a.png?'.padEnd(9000, 'a') }) }, '/s3'],
+  [CHAT, { messages: user({ image_url: { url: '\0g\ts://bucket/a.png' } }) }, '/v1beta/files'],
   [RESPONSES, { input: user({ type: 'input_file', file_id: 'file-1' }) }, '/v1/files'],
   [RESPONSES, { input: [{ type: 'item_reference', id: 'msg_1' }] }, '/v1/responses'],
   [RESPONSES, { input: [{ id: 'msg_1', type: null }] }, '/v1/responses'],
@@ -161,6 +164,8 @@ test.for([
   [GEMINI, fileData('gs://bucket/a.pdf'), '/v1beta/files'],
   [GEMINI, fileData('https://Storage.GoogleApis.com./bucket/a.pdf'), '/v1beta/files'],
   [GEMINI, { contents: { parts: { file_data: { file_uri: 'files/a' } } } }, '/v1beta/files'],
+  [GEMINI, externalApi({ apiKeyConfig: { apiKeySecret: 'projects/p/secrets/s/versions/1' } }), '/v1beta/credentials'],
+  [GEMINI, externalApi({ oauthConfig: { serviceAccount: 'theirs@p.test' } }), '/v1beta/credentials'],
   [INTERACTIONS, { environment: 'env_1' }, '/v1beta/environments'],
   [INTERACTIONS, { environment: { type: 'remote', environment_id: 'env_1' } }, '/v1beta/environments'],
   [INTERACTIONS, { cached_content: 'cachedContents/a' }, '/v1beta/cachedContents'],
@@ -257,6 +262,26 @@ test.for([
   [GEMINI, '"contents":[[[{"parts":[{"fileData":{"fileUri":"files/a"}}]}]]]', 400],
   [GEMINI, `"x":['"'],"cachedContent":"cachedContents/a","y":['"']`, 400],
 ] as const)('nothing hides a field: %s %s', async ([url, members, status]) => {
+  const { gateway, provider } = await strangers()
+  expect((await post(gateway.url + url, `{"model":"cheap",${members}}`, as('acme'))).status).toBe(status)
+  expect(provider.requests).toEqual([])
+})
+
+const ZEROS = '0'.repeat(9000)
+const image = (url) => `"messages":[{"content":[{"image_url":{"url":"${url}"}}]}]`
+
+test.for([
+  ['a bucket after spaces', CHAT, image('gs://bucket/a'.padStart(9000)), 403],
+  ['a bucket in escapes', CHAT, image(`\\u0067\\u0073://bucket/a#${ZEROS}`), 403],
+  ['a bucket that is not valid JSON', CHAT, image('gs://bucket/a\t'), 403],
+  ["OpenRouter's tool", CHAT, `"tools":[{"type":"openrouter:${ZEROS}","parameters":{"model":"dear"}}]`, 403],
+  ['choices', CHAT, `"n":128.${ZEROS}`, 400],
+  ['a second cap', CHAT, `"max_tokens":1,"max_completion_tokens":99999.${ZEROS}`, 400],
+  ['a cap that is not valid JSON', CHAT, '"max_tokens":1,"max_completion_tokens":+99999', 400],
+  ["a fallback's cap", MESSAGES, `"fallbacks":[{"model":"cheap","max_tokens":99999.${ZEROS}}]`, 400],
+  ['stream', CHAT, `"stream":1.${ZEROS}`, 400],
+  ['a tier', CHAT, `"service_tier":"${'priority'.padEnd(9000)}"`, 400],
+] as const)('a value that cannot be read is not taken as harmless: %s', async ([, url, members, status]) => {
   const { gateway, provider } = await strangers()
   expect((await post(gateway.url + url, `{"model":"cheap",${members}}`, as('acme'))).status).toBe(status)
   expect(provider.requests).toEqual([])

@@ -169,8 +169,9 @@ test('a tunnel is closed when its key is revoked, expires, leaves the config or 
   const { gateway, provider, api, addKey } = await startCompany({ tenants: tenant(['kept', 'removed']) })
   const upstream = upgrades(provider, `${SWITCHING}hello`)
   const stored = await Promise.all([addKey(), addKey('ci', { expires_in: '1h' }), addKey('narrowed')])
+  // The gateway takes the prefix off, so allow_paths need not list it.
   const [kept, ...ended] = ['kept', 'removed', ...stored.map(({ key }) => key)].map((key) =>
-    rawCall(gateway.url, handshake(REALTIME, `Authorization: Bearer ${key}`)),
+    rawCall(gateway.url, handshake(`/llm${REALTIME}`, `Authorization: Bearer ${key}`)),
   )
   await until(() => [kept, ...ended].every(({ text }) => text.endsWith('hello')))
   await api('DELETE', `/api/keys/${stored[0].id}`)

@@ -6,7 +6,7 @@ export function openRouterFields(tools: readonly string[]): RequestField[] {
   const within: Within = {
     objects: tools,
     members: ['parameters.max_completion_tokens', 'type'],
-    applies: ([, type]) => String(type?.value()).startsWith('openrouter:'),
+    applies: ([, type]) => type?.opening().startsWith('openrouter:') === true,
   }
   const parameters = under(tools, 'parameters')
   return [

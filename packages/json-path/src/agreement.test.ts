@@ -50,7 +50,7 @@ const valuesAt = (root, path) =>
     .filter((value) => value !== undefined)
 
 const outcome = ({ extractor, matches, longStrings }) => ({
-  matches: matches.map((match) => ({ ...match, value: match.value() })),
+  matches: matches.map((match) => ({ ...match, value: match.value(), opening: match.opening() })),
   longStrings,
   state: [extractor.done, extractor.fault, extractor.closeOffset, extractor.empty],
 })
@@ -83,7 +83,7 @@ test('offsets frame the separator, the key and the value, and the last repeat is
       expect(JSON.parse(text(match.start, match.end))).toEqual(match.value())
       if (match.path.endsWith('[*]')) {
         expect(text(match.separator, match.start)).toMatch(/^[[,]\s*$/)
-        expect([match.keyStart, text(match.parentStart, match.parentStart + 1)]).toEqual([match.start, '['])
+        expect(match.keyStart).toBe(match.start)
         continue
       }
       expect(text(match.separator, match.keyStart + 1)).toMatch(/^[{,]\s*"$/)

@@ -14,14 +14,10 @@ test('reports every repeat, and nothing inside arrays, strings or other objects'
   expect(values(scan([document], ['$.a.b']))).toEqual([1, 5])
 })
 
-test('[*] enters arrays and nothing else, and members of one item share its start', () => {
+test('[*] enters arrays and nothing else', () => {
   const document = '{"a":[{"b":1,"c":2},[{"b":3}],{"x":{"b":4},"b":5}],"a":{"b":6,"[*]":{"b":7}},"a":[]}'
   const { matches } = scan([document], ['$.a[*].b', '$.a[*].c'])
-  expect(matches.map((match) => [match.value(), match.parentStart])).toEqual([
-    [1, 6],
-    [2, 6],
-    [5, 30],
-  ])
+  expect(matches.map((match) => match.value())).toEqual([1, 2, 5])
 })
 
 test.each([
@@ -63,6 +59,21 @@ test('an oversized value has its range, and its small members their values', () 
     [5, 16, true, undefined],
     [21, 27, true, undefined],
   ])
+})
+
+test.each([
+  [`"${'a'.repeat(200)}"`, 'a'.repeat(63)],
+  [`"${'\\u0061'.repeat(200)}"`, 'a'.repeat(10)],
+  ['"a\\"b"', 'a"b'],
+  ['"a\\x"', ''],
+  ['["a"]', ''],
+])('the opening of a value is known at any size and split: %#', (value, opening) => {
+  for (const maxValueBytes of [1, 100]) {
+    for (const size of [1, 50, 5000]) {
+      const { matches } = scan(split(Buffer.from(`{"a":${value}}`), [size]), ['$.a'], { maxValueBytes })
+      expect(matches.map((match) => match.opening())).toEqual([opening])
+    }
+  }
 })
 
 test.each(['tru', '01', '"\\x"', '"a\nb"', '[1,]'])('the invalid value %j is undefined', (value) => {

@@ -1,6 +1,6 @@
 import { forgetChunk } from './closing-quote.ts'
 import { KeyReader } from './key-reader.ts'
-import { Match, type OpenMember } from './match.ts'
+import { copyValue, Match, type OpenMember } from './match.ts'
 import type { PathNode, PathSet, Target } from './paths.ts'
 import { type LongStringListener, Skipper } from './skipper.ts'
 import {
@@ -98,7 +98,7 @@ export class Extractor {
     return this.#keyStart < 0
   }
 
-  /** Makes ready for another document. */
+  /** Prepares for another document. */
   reset(): void {
     this.#skipper.reset()
     this.#state = BEFORE_ROOT
@@ -122,7 +122,7 @@ export class Extractor {
     this.#scan(chunk.length - end > MAX_OVERRUN_BYTES ? chunk.subarray(0, end) : chunk, start, end)
     forgetChunk()
     for (let open = this.#member ?? this.#container; open !== undefined; open = open.parent) {
-      open.raw = this.#rawValue(open, chunk, end) ?? ''
+      if (open.start >= 0 && open.node.targets.length > 0) this.#copyValue(open, chunk, end)
     }
   }
 
@@ -286,11 +286,12 @@ export class Extractor {
     const { targets } = member.node
     if (targets.length === 0) return
     const offset = this.#base + end
-    const copiesLater = this.#paths.stableChunks && offset - member.start <= this.#paths.maxValueBytes
-    const raw = copiesLater ? member.raw : this.#rawValue(member, chunk, end)
+    const oversized = offset - member.start > this.#paths.maxValueBytes
+    const copiesLater = this.#paths.stableChunks && !oversized
+    if (!copiesLater) this.#copyValue(member, chunk, end)
     for (let index = 0; index < targets.length; index++) {
       const target = targets[index] as Target
-      this.#listener.onMatch(new Match(target, member, offset, raw, copiesLater ? chunk : undefined, end))
+      this.#listener.onMatch(new Match(target, member, offset, oversized, copiesLater ? chunk : undefined, end))
     }
   }
 
@@ -306,12 +307,9 @@ export class Extractor {
     this.#closeValue(chunk, at + 1)
   }
 
-  /** A member's value up to `end` in this chunk, unless nobody wants it or it is too large. */
-  #rawValue(member: OpenMember, chunk: Buffer, end: number): string | undefined {
+  #copyValue(member: OpenMember, chunk: Buffer, end: number): void {
     const start = member.start - this.#base
-    if (member.start < 0 || member.node.targets.length === 0 || end - start > this.#paths.maxValueBytes)
-      return undefined
-    return member.raw + chunk.toString('latin1', Math.max(start, this.#from), end)
+    copyValue(member, chunk, Math.max(start, this.#from), end, end - start > this.#paths.maxValueBytes)
   }
 
   #failAt(problem: string, at: number): void {

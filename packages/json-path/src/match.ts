@@ -11,8 +11,18 @@ export interface OpenMember {
   /** Where the value starts; -1 until it does. */
   start: number
   firstByte: number
-  /** The value's bytes from earlier chunks, one to a character. */
+  /** The value's bytes that have been copied, one to a character. Of an oversized value, only some of the first. */
   raw: string
+}
+
+const OPENING_BYTES = 64
+/** The start of a string, without its closing quote or half an escape. */
+const OPENING = /^"(?:[^"\\]|\\[^u]|\\u.{4})*/
+
+/** Copies a range of a chunk to its member's `raw`. Of an oversized value, it copies only what `Match.opening` needs. */
+export function copyValue(member: OpenMember, chunk: Buffer, from: number, end: number, oversized: boolean): void {
+  const room = !oversized ? end - from : member.firstByte === QUOTE ? OPENING_BYTES - member.raw.length : 0
+  if (room > 0) member.raw += chunk.toString('latin1', from, Math.min(from + room, end))
 }
 
 /** One occurrence of a path. Offsets count bytes from the start of the document. */
@@ -27,30 +37,27 @@ export class Match {
   readonly keyStart: number
   /** The `{`, `[` or `,` before that. */
   readonly separator: number
-  /** Where the object or array that holds it starts, or 0 for the root. Members of one object share it. */
-  readonly parentStart: number
   /** False if a key on the way differed in letter case. */
   readonly exact: boolean
   /** The value is larger than `maxValueBytes`, and was not kept. */
   readonly oversized: boolean
   readonly #firstByte: number
-  readonly #raw: string | undefined
+  readonly #raw: string
   /** Where the value goes on after `#raw`, if that has not been copied. */
   readonly #chunk: Buffer | undefined
   readonly #chunkEnd: number
 
-  constructor(target: Target, member: OpenMember, end: number, raw: string | undefined, chunk?: Buffer, chunkEnd = 0) {
+  constructor(target: Target, member: OpenMember, end: number, oversized: boolean, chunk?: Buffer, chunkEnd = 0) {
     this.index = target.index
     this.path = target.path
     this.start = member.start
     this.end = end
     this.keyStart = member.keyStart
     this.separator = member.separator
-    this.parentStart = member.parent?.start ?? 0
     this.exact = member.exact
-    this.oversized = raw === undefined
+    this.oversized = oversized
     this.#firstByte = member.firstByte
-    this.#raw = raw
+    this.#raw = member.raw
     this.#chunk = chunk
     this.#chunkEnd = chunkEnd
   }
@@ -78,9 +85,19 @@ export class Match {
 
   /** Decodes the value. Undefined if it is oversized or not valid JSON. */
   value(): unknown {
+    return this.oversized ? undefined : decode(this.#text())
+  }
+
+  /** Decodes the first 64 bytes of a string of any size. Empty if they are not the start of a valid string. */
+  opening(): string {
+    const start = OPENING.exec(this.#text().slice(0, OPENING_BYTES))?.[0]
+    const text = start && decode(`${start}"`)
+    return typeof text === 'string' ? text : ''
+  }
+
+  #text(): string {
     const raw = this.#raw
-    if (raw === undefined) return undefined
     const uncopied = this.end - this.start - raw.length
-    return decode(this.#chunk ? raw + this.#chunk.toString('latin1', this.#chunkEnd - uncopied, this.#chunkEnd) : raw)
+    return this.#chunk ? raw + this.#chunk.toString('latin1', this.#chunkEnd - uncopied, this.#chunkEnd) : raw
   }
 }

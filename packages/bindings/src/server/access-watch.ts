@@ -2,15 +2,17 @@ import type { RequestHead } from '@throughline/http'
 import { GatewayError } from '@throughline/stream'
 import { type Accounts, authenticate } from './authenticate.ts'
 import { requireAllowedPath } from './guards.ts'
+import { untrustedLength } from './head.ts'
+import { ownersOf } from './path-owners.ts'
 
 const CHECK_MS = 1000
 
 /**
- * Checks a WebSocket's key again and again, under the config in force. It has no end of its own and no budget
- * covers it, so it must not outlive its key. Returns the function that stops the checks.
+ * Checks a WebSocket's key every second, under the current config. A WebSocket has no time limit and no budget,
+ * so it must close when its key stops working. Returns the function that stops the checks.
  */
 export function watchAccess(
-  { target, headers }: RequestHead,
+  { method, target, headers }: RequestHead,
   accountsInForce: () => Accounts | undefined,
   onLost: (error: GatewayError) => void,
 ): () => void {
@@ -20,9 +22,10 @@ export function watchAccess(
     try {
       const accounts = accountsInForce()
       const access = accounts && (await authenticate(headers, target.slice(path.length), accounts))
-      requireAllowedPath(access?.account, path, 'a WebSocket')
+      const cut = untrustedLength(ownersOf(method, path)[0]?.prefix, path, access?.account)
+      requireAllowedPath(access?.account, path.slice(cut), 'a WebSocket')
     } catch (thrown) {
-      // An outage of the store or the issuer says nothing of the key.
+      // An outage of the store or the issuer does not mean that the key is bad.
       const isRefusal = thrown instanceof GatewayError && thrown.status < 500
       if (isRefusal && isWatching) return onLost(thrown)
     }

@@ -12,8 +12,8 @@ import {
 import { type Access, authenticate } from './authenticate.ts'
 import { isPreflight, listedOrigin, withoutOrigin } from './cors.ts'
 import { detect } from './detect.ts'
+import { checkedModel, decodedModel, missingModel } from './field-checks.ts'
 import { checkMethod, refuseWebPages, requireAllowedPath, unlistedOrigin } from './guards.ts'
-import { checkedModel, decodedModel, missingModel } from './model-name.ts'
 import type { Owner, Prefix } from './path-owners.ts'
 import type { ServerSettings } from './settings.ts'
 
@@ -61,7 +61,7 @@ function headOf(
   const { path } = record
   record.principal = account?.principal
   checkMethod(request, path, query, endpoint)
-  const cut = prefix && account ? untrustedLength(prefix, path, account) : 0
+  const cut = untrustedLength(prefix, path, account)
 
   const api = apiOf(dialect, endpoint)
   const head: Head = {
@@ -97,8 +97,12 @@ function headOf(
   return head
 }
 
-/** To some backends a prefix names the model, as in `/upstream/MODEL/v1/…`. Only `allow_paths` lets a tenant send one on. */
-function untrustedLength(prefix: Prefix, path: string, account: Account): number {
+/**
+ * How much to cut from the start of a tenant's path. To some backends a prefix names the model, as in
+ * `/upstream/MODEL/v1/…`, so it is forwarded only if `allow_paths` lists it.
+ */
+export function untrustedLength(prefix: Prefix | undefined, path: string, account: Account | undefined): number {
+  if (!prefix || !account) return 0
   if (!prefix.removable) requireAllowedPath(account, path, 'this path')
   return account.allowsPath(path) ? 0 : prefix.length
 }
@@ -115,7 +119,7 @@ function readModelFromQuery(head: Head): void {
 function readConversationId({ dialect, headers, facts }: Head): void {
   let id = headers.get('x-conversation-id')
   for (const name of dialect.sessionHeaders) id ||= headers.get(name)
-  // opencode's, in any dialect.
+  // opencode sends these in every dialect.
   id ||= headers.get('x-session-id') || headers.get('x-session-affinity')
   if (id) facts.conversationId = id
 }
@@ -128,7 +132,7 @@ function checkCoverage({ endpoint, api, path, headers, facts }: Head, account: A
   else if (endpoint.kind !== 'opaque') return
   else if (!facts.responseId) requireAllowedPath(account, path, 'this path')
   else {
-    // Whose a stored response is, the proxy binding finds out.
+    // The proxy binding looks up the owner of a stored response.
     const coversStore = api.fields?.some(
       (field) => field.role === 'responseId' && account.allowsPath(`${field.store}/*`),
     )

@@ -23,6 +23,7 @@ const VERSION = /^\/(?:v\d\w*|api|openai\/(?:v1|deployments))\//i
 const CHARACTER = /(?<slashes>\/+)|%(?<hex>[2-7][\da-f])|./gis
 
 const MAX_PREFIX_SEGMENTS = 8
+/** A longer path costs too much to search, and it is refused because padding could hide a model call. */
 const MAX_LENIENT_LENGTH = 2048
 const ownersOfPosts = new LRUCache<string, readonly Owner[]>({ max: 1024 })
 
@@ -63,7 +64,9 @@ function isUnderstood({ location }: Owner): boolean {
  * with escapes or in capitals. `isStore` says that the path as it stands is under a provider's store.
  */
 function locateLeniently(method: string, path: string, isStore: boolean): Owner[] | undefined {
-  if (path.length > MAX_LENIENT_LENGTH) return undefined
+  if (path.length > MAX_LENIENT_LENGTH) {
+    throw new GatewayError('invalid_request', `The path is longer than ${MAX_LENIENT_LENGTH} characters.`)
+  }
   const { plain, offsets } = /%|\/(?:\/|$)/.test(path) ? plainSpelling(path) : { plain: path, offsets: undefined }
   for (let start = 0, n = 0; start !== -1 && n <= MAX_PREFIX_SEGMENTS; start = plain.indexOf('/', start + 1), n++) {
     const rest = plain.slice(start)

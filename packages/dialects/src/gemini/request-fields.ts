@@ -6,6 +6,7 @@ const FILE_SEARCH = '/v1beta/fileSearchStores'
 const RAG = '/v1beta/ragCorpora'
 const SEARCH = '/v1beta/dataStores'
 const VOICES = '/v1beta/voices'
+const CREDENTIALS = '/v1beta/credentials'
 
 /** Google's JSON takes each name in camel case and in snake case, and one item in place of a list. */
 function spellingsOf(path: string): string[] {
@@ -37,11 +38,20 @@ function isBuiltInVoice(voice: string): boolean {
   return !voice.includes('voice_')
 }
 
+const AUTH_MEMBERS = [
+  'api_key_config.api_key_secret',
+  'http_basic_auth_config.credential_secret',
+  'google_service_account_config.service_account',
+  'oauth_config.service_account',
+  'oidc_config.service_account',
+]
+
 function contentFields(roots: readonly string[]): RequestField[] {
   const config = under(roots, 'generation_config')
   const parts = under(roots, 'contents[*].parts[*]', 'system_instruction.parts[*]')
   const rag = under(roots, 'tools[*].retrieval.vertex_rag_store')
   const search = under(roots, 'tools[*].retrieval.vertex_ai_search')
+  const externalApi = under(roots, 'tools[*].retrieval.external_api')
   const speakers = under(config, 'speech_config', 'speech_config.multi_speaker_voice_config.speaker_voice_configs[*]')
   return [
     { role: 'outputCap', paths: under(config, 'max_output_tokens') },
@@ -63,6 +73,15 @@ function contentFields(roots: readonly string[]): RequestField[] {
     { role: 'state', store: FILE_SEARCH, paths: under(roots, 'tools[*].file_search.file_search_store_names[*]') },
     { role: 'state', store: RAG, paths: under(rag, 'rag_corpora[*]', 'rag_resources[*].rag_corpus') },
     { role: 'state', store: SEARCH, paths: under(search, 'datastore', 'engine', 'data_store_specs[*].data_store') },
+    // Vertex sends the project's secret, or a service account's token, to an endpoint that the caller names.
+    {
+      role: 'state',
+      store: CREDENTIALS,
+      paths: [
+        ...under(externalApi, 'api_auth.api_key_config.api_key_secret_version'),
+        ...under(under(externalApi, 'auth_config'), ...AUTH_MEMBERS),
+      ],
+    },
     { role: 'state', store: VOICES, paths: under(speakers, 'voice_config.voice'), isPublic: isBuiltInVoice },
   ]
 }
@@ -100,7 +119,7 @@ export const interactions = inEverySpelling([
   },
   {
     role: 'state',
-    store: '/v1beta/credentials',
+    store: CREDENTIALS,
     paths: ['$.environment.env.*.credential', '$.environment.network.allowlist[*].credential'],
   },
   { role: 'state', store: CACHES, paths: ['$.cached_content'] },

@@ -1,6 +1,6 @@
 import { GatewayError } from '@throughline/stream'
+import { checkedModel, MAX_MODEL_LENGTH, repeatedField } from '../field-checks.ts'
 import type { Head } from '../head.ts'
-import { checkedModel, MAX_MODEL_LENGTH, repeatedField } from '../model-name.ts'
 import { FORM_INPUT_TOKENS } from './input-estimate.ts'
 import type { Scanner } from './reading-plan.ts'
 

@@ -1,14 +1,13 @@
 import { fieldsOf, type Members, type PlainField, withContext } from '@throughline/dialects'
 import type { Match } from '@throughline/json-path'
 import { GatewayError, type Selector, type Splice } from '@throughline/stream'
+import { checkedModel, checkedString, checkedValue, countIn, invalid, nameOf } from '../field-checks.ts'
 import { requireAllowedPath } from '../guards.ts'
 import type { Head } from '../head.ts'
-import { checkedModel } from '../model-name.ts'
-import { checkedString, countIn, invalid, nameOf } from './field-values.ts'
 import { readIssue, readOtherModel, readResponseId, readState } from './named-things.ts'
 import type { OwnField, ReadField } from './reading-plan.ts'
 
-/** Notes one field in the request's head, or throws to refuse the request. A null is no value. */
+/** Notes one field in the request's head, or throws to refuse the request. A null counts as absent. */
 export function readField(head: Head, field: ReadField, match: Match, members: Members): void {
   if (match.kind === 'scalar' && match.value() === null) return
   switch (field.role) {
@@ -30,66 +29,71 @@ export function readField(head: Head, field: ReadField, match: Match, members: M
       readIssue(head, field)
       break
     default:
-      READERS[field.role](head, match.value(), match)
+      READERS[field.role](head, match)
   }
 }
 
-/** `value` is undefined if it was too large to keep, or not JSON. */
-type Reader = (head: Head, value: unknown, match: Match) => void
+type Reader = (head: Head, match: Match) => void
 
 const READERS: Readonly<Record<Exclude<(PlainField | OwnField)['role'], 'prompt'>, Reader>> = {
-  model(head, value, { start, end }) {
+  model(head, match) {
+    const value = match.value()
     if (value === '' && head.api.fields?.some(({ role }) => role === 'olderModel')) return
     head.model = checkedModel(value)
-    head.sites.model = { in: 'json', start, end }
+    head.sites.model = { in: 'json', start: match.start, end: match.end }
   },
-  olderModel(head, value, match) {
+  olderModel(head, match) {
     // A `model` that comes later replaces this, as it does for the provider.
-    if (head.model === undefined) READERS.model(head, value, match)
+    if (head.model === undefined) READERS.model(head, match)
   },
-  selector({ facts }, value) {
-    facts.selector = checkedSelector(value)
+  selector({ facts }, match) {
+    facts.selector = checkedSelector(match.value())
   },
-  conversationId({ facts }, value, match) {
-    facts.conversationId = typeof value === 'number' ? String(value) : checkedString(value, match)
+  conversationId({ facts }, match) {
+    const value = match.value()
+    facts.conversationId = typeof value === 'number' ? String(value) : checkedString(match)
   },
-  cacheKey({ facts }, value) {
+  cacheKey({ facts }, match) {
+    const value = match.value()
     if (typeof value === 'string' && value !== '') facts.conversationId ??= value
   },
-  stream({ facts }, value) {
-    facts.stream = Boolean(value)
+  stream({ facts }, match) {
+    facts.stream = Boolean(checkedValue(match))
   },
-  streamOptions(_head, _value, match) {
-    if (match.oversized) throw invalid(match, 'a small object')
+  streamOptions(_head, match) {
+    if (match.value() === undefined) throw invalid(match, 'a small object')
   },
   includeUsage() {
     // Only its place is wanted, for `usageSplice`.
   },
-  outputCap({ facts }, value) {
-    // llama.cpp and Ollama take a negative cap for none, and llama.cpp lets it override another field's.
+  outputCap({ facts }, match) {
+    const value = checkedValue(match)
+    // To llama.cpp and Ollama a negative cap means no cap, and in llama.cpp it overrides the other fields.
     const cap = typeof value === 'number' && value < 0 ? Number.POSITIVE_INFINITY : countIn(value)
     if (cap) facts.outputCap = Math.max(facts.outputCap ?? 0, cap)
   },
-  choices({ facts }, value) {
-    const count = countIn(value)
+  choices({ facts }, match) {
+    const count = countIn(checkedValue(match))
     if (count) facts.choices = Math.max(facts.choices ?? 0, count)
   },
-  priceContext({ facts }, value, match) {
-    facts.priceContext = withContext(facts.priceContext, nameOf(match), value)
+  priceContext({ facts }, match) {
+    facts.priceContext = withContext(facts.priceContext, nameOf(match), checkedValue(match))
   },
-  speech({ facts }, value, { start, end }) {
-    facts.characters = typeof value === 'string' ? value.length : end - start
+  speech({ facts }, match) {
+    const value = match.value()
+    facts.characters = typeof value === 'string' ? value.length : match.end - match.start
   },
-  store({ facts }, value) {
-    facts.unstored = value === false
+  store({ facts }, match) {
+    facts.unstored = match.value() === false
   },
-  region({ facts }, value, match) {
-    if (value !== '') facts.region = checkedString(value, match)
+  region({ facts }, match) {
+    const region = checkedString(match)
+    if (region !== '') facts.region = region
   },
-  unmetered({ account, path }, value, match) {
-    if (value !== false) requireAllowedPath(account, path, `the job that "${nameOf(match)}" starts`)
+  unmetered({ account, path }, match) {
+    if (match.value() !== false) requireAllowedPath(account, path, `the job that "${nameOf(match)}" starts`)
   },
-  nestedList(_head, _value, match) {
+  nestedList(_head, match) {
     throw new GatewayError('invalid_request', `"${nameOf(match).slice(0, -'[*]'.length)}" must not be a list.`)
   },
 }
@@ -110,7 +114,7 @@ function checkedSelector(value: unknown): Selector {
 
 const ASK = '"include_usage":true'
 
-/** The least change that makes a chat stream report its usage, or nothing if it does or the provider will refuse it. */
+/** The smallest edit that makes a chat stream report its usage, or nothing if it does or the provider will refuse it. */
 export function usageSplice(stream: Match, options?: Match, includeUsage?: Match): Splice | undefined {
   const replacing = ({ start, end }: Match, text: string): Splice => ({ start, end, text })
   const inserting = (at: number, text: string): Splice => ({ start: at, end: at, text })

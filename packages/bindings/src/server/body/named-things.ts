@@ -1,14 +1,22 @@
 import type { IssueField, Members, ModelField, StateField } from '@throughline/dialects'
 import type { Match } from '@throughline/json-path'
 import { GatewayError } from '@throughline/stream'
+import {
+  checkedString,
+  checkedValue,
+  countIn,
+  invalid,
+  MAX_MODEL_LENGTH,
+  nameOf,
+  repeatedField,
+} from '../field-checks.ts'
 import { requireAllowedPath } from '../guards.ts'
 import type { Head } from '../head.ts'
-import { MAX_MODEL_LENGTH, repeatedField } from '../model-name.ts'
-import { checkedString, countIn, invalid, nameOf } from './field-values.ts'
 
 const MAX_OTHER_MODELS = 64
 /** Each is looked up in the store. A long session of the Vercel AI SDK names two or three for each step. */
 const MAX_NAMED_IDS = 10_000
+const INVISIBLE = /[^!-~]/g
 
 export function readOtherModel({ facts }: Head, { role }: ModelField, match: Match, [ownCap]: Members): void {
   if (match.kind !== 'string') return
@@ -17,7 +25,7 @@ export function readOtherModel({ facts }: Head, { role }: ModelField, match: Mat
   if (text === '') return
   const name = role === 'providerChoice' ? undefined : text
   const isFallback = role !== 'toolModel'
-  const outputCap = countIn(ownCap?.value())
+  const outputCap = ownCap && countIn(checkedValue(ownCap))
   facts.otherModels ??= []
   const models = facts.otherModels
   // A batch of embeddings names its model in each part.
@@ -27,20 +35,20 @@ export function readOtherModel({ facts }: Head, { role }: ModelField, match: Mat
 }
 
 export function readResponseId({ facts, account }: Head, { store }: StateField, match: Match): void {
-  const id = checkedString(match.value(), match)
+  const id = checkedString(match)
   if (id === '') return
-  // In another spelling.
+  // Gemini has two spellings of the field.
   if (facts.responseId !== undefined) throw repeatedField(nameOf(match))
   facts.responseId = id
   facts.mayNameAnyResponse = account?.allowsPath(`${store}/*`) ?? true
 }
 
-/** Refuses what cannot be the caller's own. Whether the rest is, the proxy binding finds out. */
+/** Refuses an id that cannot be the caller's own. The proxy binding looks up the owner of any other. */
 export function readState({ facts, account }: Head, field: StateField, match: Match): void {
   if (match.kind === 'object') return
   const { store, kind, scheme } = field
+  if (scheme && !mayHaveScheme(match, scheme)) return
   const id = match.value()
-  if (scheme && !(typeof id === 'string' && id.trimStart().slice(0, scheme.length).toLowerCase() === scheme)) return
   if (typeof id === 'string' && (id === '' || field.isPublic?.(id))) return
   if (kind === undefined || typeof id !== 'string') {
     requireAllowedPath(account, `${store}/*`, `the stored state in "${nameOf(match)}"`)
@@ -50,6 +58,13 @@ export function readState({ facts, account }: Head, field: StateField, match: Ma
   facts.namedIds ??= []
   if (facts.namedIds.length < MAX_NAMED_IDS) facts.namedIds.push({ kind, id, store: isTrusted ? undefined : store })
   else if (!isTrusted) throw tooMany(MAX_NAMED_IDS, 'stored items')
+}
+
+/** False only if the string's opening shows another scheme, or none. URL parsers skip spaces and control characters. */
+function mayHaveScheme(match: Match, scheme: string): boolean {
+  if (match.kind !== 'string') return false
+  const visible = match.opening().replace(INVISIBLE, '')
+  return scheme.startsWith(visible.slice(0, scheme.length).toLowerCase())
 }
 
 export function readIssue({ facts }: Head, { kinds }: IssueField): void {
