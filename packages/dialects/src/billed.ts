@@ -1,6 +1,5 @@
 import type { UsageReport } from '@throughline/stream'
-import type { Fields } from './dialect.ts'
-import { fieldsOf } from './fields.ts'
+import { type Fields, fieldsOf } from './reply-values.ts'
 
 const USD_PER_TICK = 1e-10
 

@@ -1,7 +1,7 @@
 import type { Credentials } from './dialect.ts'
 import { dialects } from './registry.ts'
 
-// A key is a key in whichever dialect's place it was put, so these lists span all dialects.
+// A caller may put a key where any dialect expects one, so these lists span all dialects.
 function everywhere(pick: (credentials: Credentials) => readonly string[] | undefined): string[] {
   return [...new Set([...dialects.values()].flatMap(({ credentials }) => pick(credentials) ?? []))]
 }

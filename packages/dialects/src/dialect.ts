@@ -1,11 +1,11 @@
 import type { Endpoint, GatewayError, HeaderList, UsageReport } from '@throughline/stream'
 import type { IssuedIds, RequestField } from './field-table.ts'
-import type { Fields } from './fields.ts'
 import type { Envelope, Framing } from './framing/framer.ts'
 import type { ModelListFormat } from './model-lists.ts'
 import type { ErrorSigns } from './provider-errors.ts'
+import type { Details, Fields } from './reply-values.ts'
 
-/** One provider API as it looks on the wire. The bindings know nothing of any dialect but through this. */
+/** One provider API as it looks on the wire. The bindings use a dialect only through this interface. */
 export interface Dialect {
   readonly name: string
   /** What this method and path are, if the dialect has them. */
@@ -67,8 +67,6 @@ export interface Api {
   readonly events?: EventFormat
 }
 
-export type { Fields }
-
 export interface UsageFormat {
   /** Where the final counts are. */
   readonly paths: readonly string[]
@@ -91,9 +89,6 @@ export interface UsageFormat {
   /** `counts` has the latest value of every member that was not null. */
   read(counts: Fields, details: Details, model: string): CountsRead
 }
-
-/** Every value that a reply had at each of the `detailPaths` and `detailHeaders`, in order. */
-export type Details = Readonly<Record<string, readonly unknown[] | undefined>>
 
 export interface CountsRead extends UsageReport {
   /** The counts that the API always gives are there. */

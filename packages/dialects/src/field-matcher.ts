@@ -2,9 +2,9 @@ import { compilePaths, type Match, type PathOptions, type PathSet } from '@throu
 import type { Field, Members } from './field-table.ts'
 
 export interface FieldListener<Row extends Field> {
-  /** A field with `within` is reported when its object closes. `members` is good only during the call. */
+  /** A field with `within` is reported when its object closes. `members` is valid only during the call. */
   onField(field: Row, match: Match, members: Members): void
-  /** A provider might read this member otherwise than we do, so its object's fields are not reported. */
+  /** A provider might read this member differently, so its object's fields are not reported. */
   onDoubt(match: Match, doubt: Doubt): void
 }
 
@@ -45,9 +45,9 @@ export function compileFields<Row extends Field>(fields: readonly Row[], options
   return { paths: compilePaths(paths, options), slots }
 }
 
-/** What has been seen of an object that has not closed yet. It serves each such object in turn. */
+/** What has been seen of an object that has not closed yet. It is reused for the next such object. */
 interface Scope {
-  /** The first apart, since nearly every object has one or none. */
+  /** Not in `more`, since nearly every object has one match or none, and then needs no list. */
   first: Match | undefined
   more: Match[] | undefined
   readonly members: (Match | undefined)[]

@@ -96,7 +96,7 @@ export function bucketUrls(paths: readonly string[]): StateField[] {
   ]
 }
 
-/** Every tail after every head. */
+/** Each `head.tail` path, for every head and tail. */
 export function under(heads: readonly string[], ...tails: string[]): string[] {
   return heads.flatMap((head) => tails.map((tail) => `${head}.${tail}`))
 }

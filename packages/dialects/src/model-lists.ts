@@ -1,5 +1,5 @@
 import type { RawHeaders } from '@throughline/stream'
-import type { Fields } from './fields.ts'
+import { type Fields, fieldsOf } from './reply-values.ts'
 
 /** How a dialect lists models: how to read a backend's list, and how to write ours. */
 export interface ModelListFormat {
@@ -16,5 +16,10 @@ export interface ModelListFormat {
   list(entries: readonly Fields[]): unknown
 }
 
-/** For an entry that must have a date, and whose backend gave none. */
+/** For an entry that must have a date, if its backend gave none. */
 export const EPOCH = '1970-01-01T00:00:00Z'
+
+/** OpenAI's and Anthropic's lists are under `data`. Together's is a bare array. */
+export function entriesInData(reply: unknown): unknown {
+  return Array.isArray(reply) ? reply : fieldsOf(reply).data
+}

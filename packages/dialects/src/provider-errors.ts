@@ -1,12 +1,12 @@
 import type { ProviderError } from '@throughline/stream'
-import { type Fields, fieldsOf, listOf } from './fields.ts'
+import { type Fields, fieldsOf, listOf, textOf } from './reply-values.ts'
 
 /**
  * - `request`: any backend would refuse it.
  * - `unfit`: this backend cannot serve this request, and another may.
  * - `model`: the backend has no such model.
  * - `account`: the key, or the account behind it.
- * - `backend`: it is unwell or busy.
+ * - `backend`: it is failing or busy.
  */
 export type Cause = 'request' | 'unfit' | 'model' | 'account' | 'backend'
 
@@ -16,7 +16,7 @@ interface Sign {
   readonly messages?: Pick<RegExp, 'test'>
 }
 
-/** What tells each cause. */
+/** How to recognize each cause. */
 export interface ErrorSigns extends Readonly<Partial<Record<Cause, Sign>>> {
   /** Has the error's type, up to any colon. */
   readonly typeHeader?: string | undefined
@@ -59,11 +59,7 @@ export const ERROR_PATHS: readonly string[] = [
 /** Matches the text of any JSON that `errorIn` finds an error in, and of few others. */
 export const MAY_HOLD_ERROR = /"error"(?!\s*:\s*null)|"response\.failed"/
 
-function textOf(value: unknown): string | undefined {
-  return typeof value === 'number' ? String(value) : (typeof value === 'string' && value) || undefined
-}
-
-/** `body` has a member for each of `ERROR_PATHS` that was found. With `isError`, its status has said that it is one. */
+/** `body` has a member for each of `ERROR_PATHS` that was found. `isError` is set if the status is an error's. */
 export function errorIn(body: Fields, isError = false): ProviderError | undefined {
   const member = (name: string): unknown => ERROR_OBJECTS.map((path) => body[`${path}.${name}`]).find(Boolean)
   const details = member('details')
@@ -99,19 +95,19 @@ const COMMON_SIGNS: ErrorSigns = {
 const NO_SUCH_PATH =
   /^(?:404 )?(?:page |resource |file )?not found\.?$|^method not allowed$|^(?:invalid|unknown request) url/i
 
-/** Whose doing an error is. `status` is missing for one that came with a 200. */
+/** What caused an error. `status` is missing for one that came with a 200. */
 export function causeOf(signs: ErrorSigns, status: number | undefined, { type, code, message }: ProviderError): Cause {
   const shows = (cause: Cause): boolean =>
     [signs[cause], COMMON_SIGNS[cause]].some(
       (sign) => sign?.codes?.test(type ?? '') || sign?.codes?.test(code ?? '') || sign?.messages?.test(message ?? ''),
     )
-  const told = DECISIVE.find(shows)
-  if (told) return told
+  const decided = DECISIVE.find(shows)
+  if (decided) return decided
   const effective = status ?? (/^[45]\d\d$/.test(code ?? '') ? Number(code) : undefined)
   if (effective === undefined) return shows('request') ? 'request' : 'backend'
   if (effective >= 401 && effective <= 403) return 'account'
   if (effective === 408 || effective === 429) return 'backend'
-  // The status asks for another try, and the body says that the backend is well.
+  // The status asks for another try, and the body blames the request and not the backend.
   if (effective >= 500) return shows('request') ? 'unfit' : 'backend'
   const lacksPath = (effective === 404 || effective === 405) && (message === undefined || NO_SUCH_PATH.test(message))
   return lacksPath ? 'unfit' : 'request'

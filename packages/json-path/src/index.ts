@@ -1,3 +1,4 @@
+export { ChunkCursor } from './chunk-cursor.ts'
 export { extract } from './extract.ts'
 export { Extractor, type MatchListener } from './extractor.ts'
 export type { Match } from './match.ts'

@@ -29,7 +29,7 @@ export interface BillLine {
 export interface Bill {
   /** With every count filled in. */
   readonly usage: Usage
-  /** One for each model, the one that answered first. */
+  /** One for each model. The first is the model that answered. */
   readonly lines: readonly BillLine[]
   readonly cost: number | undefined
 }
@@ -65,7 +65,7 @@ export class Billing {
       const isOther = named !== undefined && !this.#isServed(served, named)
       const model = isOther ? named : served.model
       const own = isOther ? this.prices.of(served.client, model) : served.price
-      // A second model with no price is nearer to the first one's than to none.
+      // A second model with no price is charged at the first one's, and not left free.
       const price = own ?? served.price
       const rates = price?.ratesAt(at, usage.context)
       let cost: number | undefined
@@ -76,7 +76,7 @@ export class Billing {
         cost = Math.round(rates.costOf(counts, requests))
         const ifHonoured = doubted && price?.ratesAt(at, doubted)
         if (ifHonoured) {
-          // The dearer of the two, or a caller could ask for a cheap tier of a server that ignores it.
+          // The higher of the two. Otherwise a caller could ask for a cheap tier of a server that ignores it.
           const other = Math.round(ifHonoured.costOf(counts, requests))
           usage.estimated ||= other !== cost || !ifHonoured.isExactFor(counts)
           cost = Math.max(cost, other)

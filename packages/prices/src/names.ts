@@ -2,7 +2,7 @@ import { compileGlobs, isGlob } from '@throughline/patterns'
 
 /** `-20250929`, `@20250929` or `-2024-08-06`. */
 const DATE = /[-@]20\d\d(-?)[01]\d\1[0-3]\d(?=$|[-:])/
-/** A number that is no size or name, as those in `70b` and `4o` are. */
+/** A version number. Those in `70b` and `4o` are a size and a name, and do not match. */
 const VERSION = /(?<!\d)\d+(?![a-z\d])/g
 
 /** The names under which a provider serves the same model, `model` first. Gemini takes a prefix, and Ollama a tag. */

@@ -3,7 +3,7 @@ import type { Catalogue, Listing } from './catalogue.ts'
 import { ModelTable } from './names.ts'
 import { Price, type StatedPrice } from './price.ts'
 
-/** Callers choose model names. */
+/** Bounded, since callers choose model names. */
 const REMEMBERED_MODELS = 2000
 const LONGEST_NAME = 256
 
@@ -94,7 +94,7 @@ export class PriceList {
       ? undefined
       : (this.#models.entriesFor(model)[0] ?? this.#models.entriesFor(...names)[0])?.[1]
     const stated = [general, own].filter((price) => price !== undefined)
-    // The maker's rates give a stated price its ratios. They say nothing of what an unknown provider charges.
+    // The maker's rates give a stated price its ratios. They are not what an unknown provider charges.
     const maker = stated.length > 0 ? this.#catalogue?.makerOf(model) : undefined
     const { listing, ofFamily } = this.#listingOn(client, sent, model) ?? this.#listingOf(maker, [model]) ?? {}
     const contextWindow = ofFamily ? undefined : listing?.contextWindow

@@ -14,7 +14,7 @@ export interface PriceTerms {
   readonly listing?: Listing | undefined
   /** The listing is that of another model of the family. */
   readonly ofFamily?: boolean
-  /** Each is laid over the listing and those before it. */
+  /** Each overrides the listing and those before it. */
   readonly stated?: readonly StatedPrice[]
   readonly factor?: number
   /** Scales token rates only. */
@@ -24,21 +24,20 @@ export interface PriceTerms {
 
 /** Rates change on the minute. */
 const MINUTE_MS = 60_000
-/** Callers choose the tier that they ask for. */
-const MAX_CONTEXTS = 16
+/** Bounded, since callers choose the tier that they ask for. */
+const MAX_COMPILED = 16
 
 /** What one model costs on one client, at any time and in any tier. */
 export class Price {
   readonly terms: PriceTerms
-  readonly #byContext = new Map<string, Rates>()
-  #standard: Rates | undefined
-  #minute = 0
+  /** By minute and context. Several minutes are in use at once, since a reply is billed at its request's time. */
+  readonly #compiled = new Map<number | string, Rates>()
 
   constructor(terms: PriceTerms) {
     this.terms = terms
   }
 
-  /** Nothing but the model's name says that it costs this. */
+  /** The price is taken from another model with a similar name. */
   get isGuess(): boolean {
     return this.terms.ofFamily === true && !this.terms.stated?.length
   }
@@ -46,18 +45,13 @@ export class Price {
   /** `at` is in milliseconds since the epoch. */
   ratesAt(at: number, context?: PriceContext): Rates {
     const minute = Math.floor(at / MINUTE_MS)
-    if (minute !== this.#minute || this.#byContext.size > MAX_CONTEXTS) {
-      this.#minute = minute
-      this.#standard = undefined
-      this.#byContext.clear()
+    const key = context ? minute + JSON.stringify(context) : minute
+    let rates = this.#compiled.get(key)
+    if (!rates) {
+      if (this.#compiled.size === MAX_COMPILED) this.#compiled.clear()
+      rates = this.#compile(at, context ?? {})
+      this.#compiled.set(key, rates)
     }
-    if (!context) {
-      this.#standard ??= this.#compile(at, {})
-      return this.#standard
-    }
-    const key = JSON.stringify(context)
-    const rates = this.#byContext.get(key) ?? this.#compile(at, context)
-    this.#byContext.set(key, rates)
     return rates
   }
 

@@ -4,7 +4,7 @@ import { baseOf, isFee, isPartOf, type RateTable, ratesIn, type Unit, unitOf } f
 export interface RateTerms {
   /** The table is a stand-in for rates that are not known. */
   readonly estimated?: boolean
-  /** Only its rate for output is. */
+  /** Only its rate for output is a stand-in. */
   readonly outputEstimated?: boolean
   /** A shorter recording is billed as this long. */
   readonly leastSeconds?: number

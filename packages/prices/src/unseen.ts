@@ -2,7 +2,7 @@ import { type Counts, type PriceContext, type Usage, usageOf } from '@throughlin
 import { LRUCache } from 'lru-cache'
 import { type Demand, LIKELY_OUTPUT_TOKENS, LONGEST_OUTPUT_TOKENS } from './demand.ts'
 
-/** About what a large model writes, or thinks. */
+/** About how fast a large model writes or reasons. */
 const TOKENS_PER_SECOND = 50
 const REMEMBERED_CONVERSATIONS = 20_000
 /** As long as providers keep a prompt in their caches. */
@@ -34,7 +34,7 @@ interface LastTurn {
 export class UsageGuesser {
   readonly #lastTurns = new LRUCache<string, LastTurn>({ max: REMEMBERED_CONVERSATIONS })
 
-  /** Only a turn that was served from a cache says more than the next one's size will. */
+  /** Remembers only a turn that read from a cache. After any other, the next prompt's size is as good a guess. */
   learn(turn: Turn, { input_tokens: counted = 0, cache_read_tokens: cached = 0 }: Counts): void {
     const { at, likely } = turn.demand
     if (cached > 0) this.#lastTurns.set(turn.conversation(), { at, guessed: likely.input_tokens ?? 0, counted, cached })
@@ -77,7 +77,7 @@ export function withUnmentioned({ context, mentions }: Usage, asked?: PriceConte
 function outputOf(turn: Turn, { lines, unseen }: Usage): number {
   const { outputCap = 0 } = turn.demand
   const reported = lines[0]?.counts.output_tokens ?? 0
-  // A whole reply may hold an image, whose size says nothing of tokens.
+  // A whole reply may hold an image, whose size does not show its tokens.
   const longest = turn.streamed || Number.isFinite(outputCap) ? outputCap : LIKELY_OUTPUT_TOKENS
   const bySize = Math.min(reported + (unseen?.outputTokens ?? 0), longest)
   const worked = unseen?.timed ? Math.ceil((turn.elapsedMs() / 1000) * TOKENS_PER_SECOND) : 0

@@ -14,10 +14,10 @@ import { ReplyStage } from './reply/stage.ts'
 import type { ClientSettings } from './settings.ts'
 
 const BETA = new HeaderNames([BETA_HEADER])
-/** A longer 400 is no refusal of a beta, and is not held. */
+/** A longer 400 is not a refusal of a beta, and is not held. */
 const MAX_REFUSAL_BYTES = 16 * 1024
 
-/** Stands before a client that is not to be sent some values of `anthropic-beta`. */
+/** Removes the values of `anthropic-beta` that a client must not be sent. */
 export class BetaBinding implements Binding<AttemptBegin> {
   readonly #next: Binding<AttemptBegin>
   readonly #settings: ClientSettings
@@ -61,7 +61,7 @@ export class BetaBinding implements Binding<AttemptBegin> {
 class Resender extends ReplyStage implements Exit, Caller {
   readonly #asked: string
   readonly #send: (to: Caller, refused?: readonly string[]) => Exit
-  readonly #onHealed: (refused: readonly string[]) => void
+  readonly #onAccepted: (refused: readonly string[]) => void
   #exit: Exit
   #held: { readonly reply: ReplyBegin; readonly chunks: Buffer[]; bytes: number } | undefined
   /** Set once the request has been sent again. */
@@ -73,12 +73,12 @@ class Resender extends ReplyStage implements Exit, Caller {
     caller: Caller,
     asked: string,
     send: (to: Caller, refused?: readonly string[]) => Exit,
-    onHealed: (refused: readonly string[]) => void,
+    onAccepted: (refused: readonly string[]) => void,
   ) {
     super(caller)
     this.#asked = asked
     this.#send = send
-    this.#onHealed = onHealed
+    this.#onAccepted = onAccepted
     this.#exit = send(this)
   }
 
@@ -88,7 +88,7 @@ class Resender extends ReplyStage implements Exit, Caller {
       return
     }
     // Only a success shows that the betas were the cause, and not some text of the caller's that the error quoted.
-    if (this.#refused && reply.status < 300) this.#onHealed(this.#refused)
+    if (this.#refused && reply.status < 300) this.#onAccepted(this.#refused)
     this.next.onReplyBegin(reply)
   }
 

@@ -6,9 +6,9 @@ export const BETA_HEADER = 'anthropic-beta'
 
 /** From the message's start, since other errors quote a caller's own text. */
 const REFUSAL = /^Unexpected value\(s\) (.+?) for the `anthropic-beta` header/
-/** Callers choose both the values and the models. */
+/** Bounded, since callers choose both the values and the models. */
 const MAX_REMEMBERED = 1000
-/** Platforms catch up with the maker. */
+/** A platform may add the beta later. */
 const REMEMBERED_MS = 24 * 3_600_000
 
 /**

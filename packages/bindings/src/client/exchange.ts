@@ -18,6 +18,7 @@ import {
   type Edit,
   type Exit,
   GatewayError,
+  type HeaderList,
   HeaderNames,
   type ReplyBegin,
 } from '@throughline/stream'
@@ -28,7 +29,7 @@ import type { ReplySink, ReplySource } from './reply/stage.ts'
 import { unansweredUsage } from './reply/usage-meter.ts'
 import { editForPlatform, editRequest } from './request-edits.ts'
 import type { RequestHeaders } from './request-headers.ts'
-import type { ClientSettings, Outgoing } from './settings.ts'
+import type { ClientSettings } from './settings.ts'
 import type { Target } from './target.ts'
 
 /** How long a reply is read on after its caller has left, when only its counts are still to come. */
@@ -46,6 +47,18 @@ export interface Client {
   readonly timeouts: Timeouts
   /** For a stream that has another exit to go to. */
   readonly timeoutsBeforeFailover: Timeouts
+}
+
+/** A request as it is about to leave, with every edit made. */
+interface Outgoing {
+  readonly method: string
+  /** The path and query. */
+  readonly target: string
+  readonly headers: HeaderList
+  /** The body, or its start. */
+  readonly held: readonly Buffer[]
+  readonly ended: boolean
+  readonly length: number | undefined
 }
 
 /**
@@ -120,10 +133,8 @@ export class ClientExchange implements Exit, ReplyHandler, ReplySource {
 
   #authorize(credential: Credential, outgoing: Outgoing): void {
     const { method, target, held } = outgoing
-    const {
-      settings,
-      target: { host },
-    } = this.#client
+    const { settings } = this.#client
+    const { host } = this.#client.target
     // A copy, since the list may be emptied during a wait.
     const authorization = credential.authorize(settings.name, { method, host, target, body: [...held] })
     if (authorization instanceof Promise) void this.#sendAfter(authorization, outgoing)
@@ -209,7 +220,7 @@ export class ClientExchange implements Exit, ReplyHandler, ReplySource {
     this.#sink = sink
     this.#watchers = watchers
     this.#state = 'opening'
-    // Headers alone are no answer: if the provider dies or hangs now, the next exit can still serve.
+    // Headers alone are not an answer: if the provider dies or hangs now, the next exit can still serve.
     if (attempt.mayFailOver && !reply.verdict?.error && head.framing !== 'tunnel') this.#outbound?.awaitBody()
     else this.#beginReply()
   }

@@ -4,7 +4,7 @@ import type { Failure, Timeouts } from '@throughline/http'
 import { type ErrorDetails, formatDuration, GatewayError } from '@throughline/stream'
 import type { ClientSettings } from './settings.ts'
 
-/** A socket that the provider had closed shows that within a round trip. One that closes later was given the request. */
+/** A socket that the provider had already closed fails within a round trip. If it fails later, the request arrived. */
 const STALE_WITHIN_MS = 300
 
 const TIMEOUTS = {
@@ -54,7 +54,7 @@ function shortageBehind(error: NodeJS.ErrnoException): string | undefined {
   }
 }
 
-export function unreachable(
+function unreachable(
   { name }: ClientSettings,
   error: NodeJS.ErrnoException,
   details: Pick<ErrorDetails, 'staleSocket' | 'unsent'>,

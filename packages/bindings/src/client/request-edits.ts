@@ -107,6 +107,6 @@ function modelSent({ ex, attempt }: EditableRequest, rename: ClientSettings['ren
   return attempt.model === undefined ? ex.model : renamed(rename, attempt.model)
 }
 
-export function sizeOf(chunks: readonly Buffer[]): number {
+function sizeOf(chunks: readonly Buffer[]): number {
   return chunks.reduce((size, chunk) => size + chunk.length, 0)
 }

@@ -1,6 +1,5 @@
 import type { Identity } from '@throughline/backends'
 import type { Place, Platform } from '@throughline/platforms'
-import type { HeaderList } from '@throughline/stream'
 
 export interface ClientSettings {
   readonly name: string
@@ -8,7 +7,7 @@ export interface ClientSettings {
   readonly platform: Platform | undefined
   /** Where on its platform it is. */
   readonly place: Place
-  /** With one, `key` is `none`. */
+  /** If set, `key` is `none`. */
   readonly identity: Identity | undefined
   readonly key: 'caller' | 'none' | { readonly secret: string }
   /** Missing for the dialect's own. */
@@ -31,16 +30,4 @@ export interface ClientSettings {
   readonly ca: string | undefined
   /** The URL of an HTTP proxy to tunnel through. */
   readonly proxy: string | undefined
-}
-
-/** A request as it is about to leave, with every edit made. */
-export interface Outgoing {
-  readonly method: string
-  /** The path and query. */
-  readonly target: string
-  readonly headers: HeaderList
-  /** The body, or its start. */
-  readonly held: readonly Buffer[]
-  readonly ended: boolean
-  readonly length: number | undefined
 }

@@ -26,13 +26,13 @@ export interface Accounts {
 
 export interface Access {
   readonly account: Account
-  /** Without any tenant's key, so that none can go upstream. */
+  /** With every tenant key removed, so that none goes upstream. */
   readonly headers: HeaderList
   readonly query: string
   readonly lacksProviderKey: boolean
 }
 
-/** A key is a key in whichever dialect's place it was put, so all of them are looked up. */
+/** Looks up the key in every place where any dialect puts one. */
 export function authenticate(headers: HeaderList, query: string, accounts: Accounts): Access | Promise<Access> {
   // Lists, since a Map would hash each key, and a token is a kilobyte.
   const keys: string[] = []
@@ -53,7 +53,7 @@ export function authenticate(headers: HeaderList, query: string, accounts: Accou
   const conclude = (access: Access | GatewayError): Access => {
     if (keys.length === MAX_KEYS) throw new GatewayError('invalid_request', 'The request carries too many keys.')
     if (!(access instanceof GatewayError)) return access
-    // Beside our own header, any other key is the provider's.
+    // If our own header is present, any other key is the provider's.
     const ownKey = headers.get(OWN_KEY_HEADER)
     const reason = (ownKey ? [keyInHeader(ownKey)] : keys).map((key) => accounts.explain(key)).find(Boolean)
     throw reason ? new GatewayError('unauthenticated', reason) : access

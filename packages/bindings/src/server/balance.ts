@@ -26,7 +26,7 @@ export async function balanceReply(
   return reply
 }
 
-/** curl accepts anything, and so does `fetch`. Only the user agent tells a person from a program. */
+/** curl accepts anything, and so does `fetch`. So the user agent decides whether a person is reading. */
 function wantsText(headers: HeaderList): boolean {
   const accept = headers.get('accept') ?? ''
   return !accept.includes('json') && (accept.includes('text/plain') || /^curl\//.test(headers.get('user-agent') ?? ''))

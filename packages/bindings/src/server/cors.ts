@@ -1,7 +1,7 @@
 import type { Matcher } from '@throughline/patterns'
 import { type HeaderList, HeaderNames } from '@throughline/stream'
 
-// With `server.cors`, the gateway speaks CORS in the providers' place, since each of them would answer differently.
+// With `server.cors`, the gateway answers CORS itself, since each of them would answer differently.
 
 /** Browsers cap it: Chromium at two hours. */
 const PREFLIGHT_MAX_AGE_S = 7200
@@ -28,7 +28,7 @@ export function addPreflight(reply: HeaderList, request: HeaderList): void {
   reply.add('access-control-max-age', String(PREFLIGHT_MAX_AGE_S))
 }
 
-/** A page of no listed `origin` is allowed nothing. */
+/** Without `origin`, no page is allowed. */
 export function addCors(reply: HeaderList, origin: string | undefined): HeaderList {
   reply.add('vary', 'origin')
   if (origin === undefined) return reply

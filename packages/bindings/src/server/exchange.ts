@@ -231,7 +231,7 @@ export class ServerExchange implements RequestHandler, Caller, FaultBoundary {
     this.#onExitClosed()
   }
 
-  /** The bindings behind may be in the middle of a call, so they are told at the next tick. */
+  /** The later bindings may be in the middle of a call, so they are told at the next tick. */
   fail(thrown: unknown): void {
     if (this.#replyState !== 'over') this.#answerWith(GatewayError.from(thrown))
     else if (!(thrown instanceof GatewayError)) this.#settings.onFault(thrown, this.#record.id)
@@ -272,7 +272,7 @@ export class ServerExchange implements RequestHandler, Caller, FaultBoundary {
 
   onClose(ending: Ending): void {
     const wasOpen = this.#replyState !== 'over'
-    this.#caller = ending === 'sent' || (ending === 'left' && this.#hasAll()) ? 'served' : 'left early'
+    this.#caller = ending === 'sent' || (ending === 'left' && this.#hasWholeReply()) ? 'served' : 'left early'
     if (wasOpen && ending === 'malformed') {
       this.#failure = new GatewayError('invalid_request', "The request body's chunks are not valid HTTP.")
       this.#record.status ??= this.#failure.status
@@ -289,8 +289,8 @@ export class ServerExchange implements RequestHandler, Caller, FaultBoundary {
     }
   }
 
-  /** SDKs hang up at a stream's final event, and a WebSocket has no other way to end. */
-  #hasAll(): boolean {
+  /** The caller that left has the whole reply. SDKs hang up at a stream's final event, and a WebSocket ends that way too. */
+  #hasWholeReply(): boolean {
     const reply = this.#reply
     if (!reply || this.#readerBehind) return false
     return reply.status === 101 || reply.length === this.#replyBytes || reply.verdict?.isAnswered() === true

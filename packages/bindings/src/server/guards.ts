@@ -1,5 +1,4 @@
-import type { RequestHead } from '@throughline/http'
-import { namesLoopback } from '@throughline/http'
+import { namesLoopback, type RequestHead } from '@throughline/http'
 import { type Account, type Endpoint, GatewayError, type HeaderList } from '@throughline/stream'
 import { runsModel } from './path-owners.ts'
 
@@ -27,7 +26,7 @@ export function unlistedOrigin(): GatewayError {
   return new GatewayError('forbidden', "This page's origin is not listed in server.cors.")
 }
 
-/** What policy and metering cannot cover is for tenants whose `allow_paths` lists it. */
+/** A tenant needs `allow_paths` for anything that policy and metering cannot cover. */
 export function requireAllowedPath(account: Account | undefined, path: string, what: string): void {
   if (!account || account.allowsPath(path)) return
   const { tenant } = account.principal
@@ -37,7 +36,7 @@ export function requireAllowedPath(account: Account | undefined, path: string, w
   )
 }
 
-/** Refuses a request that a backend could take for another than the one that we route, check and meter. */
+/** Refuses a request that a backend could read differently from how we route, check and meter it. */
 export function checkMethod(
   { method, headers, length }: RequestHead,
   path: string,

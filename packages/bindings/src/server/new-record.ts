@@ -3,7 +3,7 @@ import { performance } from 'node:perf_hooks'
 import type { RequestHead } from '@throughline/http'
 import type { ExchangeRecord } from '@throughline/stream'
 
-// Random for the process and counted within it: unique across replicas, at the cost of an increment.
+// A random prefix for the process, and a counter. So ids are unique across replicas, and cheap to make.
 const ID_PREFIX = `tl_${randomBytes(6).toString('hex')}`
 let count = 0
 

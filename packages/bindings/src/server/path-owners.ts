@@ -61,7 +61,7 @@ function isUnderstood({ location }: Owner): boolean {
 
 /**
  * Finds a path that some backend would serve though it is spelled another way: behind a prefix, with doubled slashes,
- * with escapes or in capitals. `isStore` says that the path as it stands is under a provider's store.
+ * with escapes or in capitals. `isStore` says that the path as sent is under a provider's store.
  */
 function locateLeniently(method: string, path: string, isStore: boolean): Owner[] | undefined {
   if (path.length > MAX_LENIENT_LENGTH) {

@@ -1,6 +1,7 @@
 import type { GatewayError } from '@throughline/stream'
-import type { EventFormat, Fields } from '../dialect.ts'
+import type { EventFormat } from '../dialect.ts'
 import type { ErrorSigns } from '../provider-errors.ts'
+import type { Fields } from '../reply-values.ts'
 
 const TYPES: Readonly<Record<number, string>> = {
   401: 'authentication_error',

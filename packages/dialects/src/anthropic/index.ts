@@ -1,7 +1,7 @@
 import type { HeaderList } from '@throughline/stream'
 import { type Dialect, Signal } from '../dialect.ts'
+import { EPOCH, entriesInData } from '../model-lists.ts'
 import { errorBody, errorSigns, events } from './errors.ts'
-import { models } from './models.ts'
 import { locate, upstreamPath } from './paths.ts'
 import { messageIds, messages } from './request-fields.ts'
 import { usage } from './usage.ts'
@@ -30,5 +30,20 @@ export const anthropic: Dialect = {
   },
   errorBody,
   errorSigns,
-  models,
+  models: {
+    path: '/v1/models',
+    query: { limit: '1000' },
+    headers: ['anthropic-version', '2023-06-01'],
+    entriesIn: entriesInData,
+    nameOf: ({ id }) => id,
+    nextPage: ({ has_more, last_id }) => (has_more && typeof last_id === 'string' ? { after_id: last_id } : undefined),
+    entry: (id, own, isAlias) => ({
+      created_at: EPOCH,
+      ...own,
+      type: 'model',
+      id,
+      display_name: isAlias ? id : (own.display_name ?? id),
+    }),
+    list: (data) => ({ data, has_more: false, first_id: data[0]?.id ?? null, last_id: data.at(-1)?.id ?? null }),
+  },
 }

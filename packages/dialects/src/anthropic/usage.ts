@@ -1,7 +1,19 @@
 import type { UsageLine } from '@throughline/stream'
 import { billedOf } from '../billed.ts'
-import type { CountsRead, Details, Fields, UsageFormat } from '../dialect.ts'
-import { contextOf, countOf, END_OF_TOKENS, fieldsOf, listOf, reportedCount } from '../fields.ts'
+import type { CountsRead, UsageFormat } from '../dialect.ts'
+import {
+  contextOf,
+  countOf,
+  type Details,
+  type DraftCounts,
+  END_OF_TOKENS,
+  type Fields,
+  fieldsOf,
+  hasTokens,
+  listOf,
+  reportedCount,
+  valuesAt,
+} from '../reply-values.ts'
 
 /** Why each model handed over to the next, in a whole reply and in a stream. */
 const HANDOVERS = ['$.content[*].trigger.category', '$.content_block.trigger.category'] as const
@@ -17,7 +29,7 @@ const TOOL_UNITS: Readonly<Record<string, string | undefined>> = {
 }
 
 interface Line extends UsageLine {
-  counts: Record<string, number | undefined>
+  counts: DraftCounts
 }
 
 /** `input_tokens` leaves out cache reads and writes. */
@@ -38,9 +50,6 @@ function lineOf(pass: Fields): Line {
     },
   }
 }
-
-const valuesAt = (details: Details, [whole, streamed]: readonly [string, string]): readonly unknown[] =>
-  details[whole] ?? details[streamed] ?? []
 
 /**
  * The top-level counts cover only the passes of the model that answered. `iterations` has those one by one, and also
@@ -76,7 +85,7 @@ function read(usage: Fields, details: Details): CountsRead {
     ? readIterations(usage, details)
     : { lines: [lineOf(usage)], estimated: false }
   const answer = lines[0] as Line
-  const complete = answer.counts.input_tokens !== undefined && answer.counts.output_tokens !== undefined
+  const complete = hasTokens(answer.counts)
   if (answer.counts.output_tokens === 0 && FREE_REFUSALS.has(valuesAt(details, REFUSALS)[0])) {
     answer.counts = { input_tokens: 0, output_tokens: 0 }
   }

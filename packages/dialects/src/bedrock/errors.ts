@@ -1,7 +1,8 @@
 import type { GatewayError } from '@throughline/stream'
 import { events as claudeEvents, errorSigns as claudeSigns } from '../anthropic/errors.ts'
-import type { EventFormat, Fields } from '../dialect.ts'
+import type { EventFormat } from '../dialect.ts'
 import { type ErrorSigns, joinSigns } from '../provider-errors.ts'
+import type { Fields } from '../reply-values.ts'
 
 const TYPES: Readonly<Record<number, string>> = {
   401: 'AccessDeniedException',

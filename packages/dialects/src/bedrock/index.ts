@@ -1,6 +1,6 @@
 import { messageIds } from '../anthropic/request-fields.ts'
 import { type Api, type Dialect, Signal } from '../dialect.ts'
-import { fieldsOf } from '../fields.ts'
+import { fieldsOf } from '../reply-values.ts'
 import { converseEvents, errorBody, errorSigns, invokeEvents } from './errors.ts'
 import { eventStream } from './event-stream.ts'
 import { examplePath, locate } from './paths.ts'

@@ -5,7 +5,7 @@ import { chatMedia } from '../openai/request-fields.ts'
 /** A guardrail has a fee of its own, and its trace shows its rules. */
 export const GUARDRAILS = '/guardrail'
 
-/** Claude's own fields, of which the path takes over `stream`. */
+/** Claude's own fields. On Bedrock the path says whether to stream. */
 const CLAUDE = messages.filter(({ role }) => role !== 'stream')
 
 const BLOCKS = ['$.messages[*].content[*]', '$.messages[*].content[*].toolResult.content[*]']
@@ -51,7 +51,7 @@ function movedTo(root: string, fields: readonly RequestField[]): RequestField[] 
 
 const conversation: RequestField[] = [
   inS3(under(MEDIA, 'source')),
-  // Bedrock lays these over the body that it makes for the model.
+  // Bedrock merges these into the body that it makes for the model.
   ...movedTo('$.additionalModelRequestFields', CLAUDE),
 ]
 

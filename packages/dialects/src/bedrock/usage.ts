@@ -1,7 +1,18 @@
 import type { UsageLine } from '@throughline/stream'
 import { usage as claude } from '../anthropic/usage.ts'
-import type { CountsRead, Details, Fields, UsageFormat } from '../dialect.ts'
-import { contextOf, countOf, fieldsOf, listOf, reportedCount } from '../fields.ts'
+import type { CountsRead, UsageFormat } from '../dialect.ts'
+import {
+  contextOf,
+  countOf,
+  type DetailPaths,
+  type Details,
+  type Fields,
+  fieldsOf,
+  hasTokens,
+  listOf,
+  reportedCount,
+  valuesAt,
+} from '../reply-values.ts'
 
 /** Bedrock's own counts, for any model: in the last event of a stream, or else in headers. */
 const METRICS = '$.amazon-bedrock-invocationMetrics'
@@ -48,15 +59,14 @@ export const invokeUsage: UsageFormat = {
   read: readInvoke,
 }
 
-/** In a whole reply, and in a stream. */
-const atEnd = (path: string): string[] => [`$.${path}`, `$.metadata.${path}`]
+const atEnd = (path: string): DetailPaths => [`$.${path}`, `$.metadata.${path}`]
 const TIER = atEnd('serviceTier.type')
 const LATENCY = atEnd('performanceConfig.latency')
 /** The model that a prompt router chose. */
 const ROUTED_TO = atEnd('trace.promptRouter.invokedModelId')
 
 function readConverse(usage: Fields, details: Details): CountsRead {
-  const detail = (paths: string[]): unknown => paths.flatMap((path) => details[path] ?? [])[0]
+  const detail = (paths: DetailPaths): unknown => valuesAt(details, paths)[0]
   const { counts } = lineOf(
     [usage.inputTokens, usage.outputTokens, usage.cacheReadInputTokens, usage.cacheWriteInputTokens],
     countOf(listOf(usage.cacheDetails).find(({ ttl }) => ttl === '1h')?.inputTokens),
@@ -65,7 +75,7 @@ function readConverse(usage: Fields, details: Details): CountsRead {
   return {
     lines: [{ model: typeof model === 'string' ? model : undefined, counts }],
     ...contextOf({ service_tier: detail(TIER), latency: detail(LATENCY) }),
-    complete: counts.input_tokens !== undefined && counts.output_tokens !== undefined,
+    complete: hasTokens(counts),
   }
 }
 

@@ -3,7 +3,7 @@ import { type FrameListener, type Framer, find } from './framer.ts'
 const LF = 0x0a
 const CR = 0x0d
 const DATA = Buffer.from('data:')
-/** It may open a stream. No field's name has one of its bytes, so they are passed over at the start of any line. */
+/** A stream may start with it. No field's name has one of its bytes, so they are skipped at the start of any line. */
 const BOM = Buffer.from('\ufeff')
 const BLANK_LINE = Buffer.from('\n\n')
 

@@ -41,7 +41,7 @@ export class StreamTail {
       this.#lineBytes = 0
       return
     }
-    // Each step back takes in either that many bytes of short lines, or a long line, of which more is kept.
+    // Skip to the lines that will be kept. Each step goes back that many bytes, and on to the start of a line.
     let at = lineStart(chunk, lineStart(chunk, chunk.length - KEPT_BYTES / 2) - KEPT_BYTES / 2)
     if (at > 0) this.#length = this.#lineBytes = 0
     while (at < chunk.length) {
@@ -60,7 +60,7 @@ export class StreamTail {
     return this.#bytes.toString('latin1', 0, this.#length).replace(/^\xef\xbb\xbf/, '')
   }
 
-  /** The stream stands at the end of a line, or of a JSON value that lacks only that. */
+  /** The last byte ends a line or a JSON value. */
   get isAtRest(): boolean {
     return '\n\r}]'.includes(String.fromCharCode(this.#lastByte))
   }

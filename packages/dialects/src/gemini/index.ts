@@ -1,7 +1,7 @@
 import type { HeaderList } from '@throughline/stream'
 import { type Api, type Dialect, Signal } from '../dialect.ts'
+import { fieldsOf } from '../reply-values.ts'
 import { contentEvents, errorBody, errorSigns, interactionEvents } from './errors.ts'
-import { models } from './models.ts'
 import { locate, upstreamPath } from './paths.ts'
 import * as fields from './request-fields.ts'
 import { contentUsage, embeddingUsage, interactionUsage } from './usage.ts'
@@ -40,5 +40,19 @@ export const gemini: Dialect = {
   },
   errorBody,
   errorSigns,
-  models,
+  models: {
+    path: '/v1beta/models',
+    query: { pageSize: '1000' },
+    entriesIn: (reply) => fieldsOf(reply).models,
+    nameOf: ({ name }) => typeof name === 'string' && name.replace(/^models\//, ''),
+    nextPage: ({ nextPageToken: pageToken }) =>
+      typeof pageToken === 'string' && pageToken ? { pageToken } : undefined,
+    entry: (name, own, isAlias) => ({
+      supportedGenerationMethods: ['generateContent', 'countTokens'],
+      ...own,
+      name: `models/${name}`,
+      displayName: isAlias ? name : (own.displayName ?? name),
+    }),
+    list: (models) => ({ models }),
+  },
 }

@@ -27,7 +27,7 @@ function inEverySpelling(fields: readonly RequestField[]): RequestField[] {
   return [...spelled, { role: 'nestedList', paths: [...new Set(lists)].map((list) => `${list}[*][*]`) }]
 }
 
-/** Anything else is opened with our key: an uploaded file, or a bucket. */
+/** Any other URI names an uploaded file or a bucket, which the provider opens with the gateway's key. */
 function isOnTheWeb(uri: string): boolean {
   const url = URL.parse(uri)
   if (url?.protocol !== 'https:' && url?.protocol !== 'http:') return false

@@ -1,8 +1,17 @@
 import type { HeaderList } from '@throughline/stream'
-import type { CountsRead, Details, Fields, UsageFormat } from '../dialect.ts'
-import { contextOf, countOf, END_OF_TOKENS, listOf, reportedCount, textOf } from '../fields.ts'
-
-type Counts = Record<string, number | undefined>
+import type { CountsRead, UsageFormat } from '../dialect.ts'
+import {
+  contextOf,
+  countOf,
+  type Details,
+  type DraftCounts,
+  END_OF_TOKENS,
+  type Fields,
+  hasTokens,
+  listOf,
+  reportedCount,
+  textOf,
+} from '../reply-values.ts'
 
 /** The same amounts, as either API spells them. The prompt includes the cache; thoughts and tool prompts come on top. */
 interface Amounts {
@@ -20,27 +29,27 @@ interface Amounts {
 }
 
 /** Text is what is left. A document is billed as images of its pages. */
-const MEDIA = new Map([
+const MEDIA = new Map<unknown, string>([
   ['audio', 'audio'],
   ['image', 'image'],
   ['document', 'image'],
   ['video', 'video'],
 ])
 
-function addMedia(counts: Counts, parts: unknown, unitOf: (medium: string) => string): void {
+function addMedia(counts: DraftCounts, parts: unknown, unitOf: (medium: string) => string): void {
   for (const { modality, tokenCount, tokens } of listOf(parts)) {
-    const medium = MEDIA.get(textOf(modality).toLowerCase())
+    const medium = MEDIA.get(textOf(modality)?.toLowerCase())
     if (medium) counts[unitOf(medium)] = (counts[unitOf(medium)] ?? 0) + countOf(tokenCount ?? tokens)
   }
 }
 
-function countsOf(amounts: Amounts): Counts {
+function countsOf(amounts: Amounts): DraftCounts {
   const prompt = reportedCount(amounts.prompt)
   const input = prompt === undefined ? undefined : prompt + countOf(amounts.toolPrompt)
   const thoughts = countOf(amounts.thoughts)
   // A count of zero is left out, so only the total tells an empty answer from one that is not counted yet.
   const hasOutput = amounts.output !== undefined || (amounts.total !== undefined && input !== undefined)
-  const counts: Counts = {
+  const counts: DraftCounts = {
     input_tokens: input,
     cache_read_tokens: countOf(amounts.cached),
     output_tokens: hasOutput ? countOf(amounts.output) + thoughts : undefined,
@@ -63,7 +72,7 @@ function isMasked(query: string, headers: HeaderList): boolean {
   return parameters.has('fields') || parameters.has('$fields') || headers.get('x-goog-fieldmask') !== undefined
 }
 
-function contentCounts(usage: Fields): Counts {
+function contentCounts(usage: Fields): DraftCounts {
   return countsOf({
     prompt: usage.promptTokenCount,
     cached: usage.cachedContentTokenCount,
@@ -96,7 +105,7 @@ export const contentUsage: UsageFormat = {
   read(usage: Fields, details: Details, model: string): CountsRead {
     const counts = contentCounts(usage)
     if (counts.input_tokens !== undefined && counts.output_tokens !== undefined) {
-      // A field mask can leave the answer or the thoughts in the total alone.
+      // With a field mask, the answer or the thoughts may be counted only in the total.
       counts.output_tokens = Math.max(counts.output_tokens, countOf(usage.totalTokenCount) - counts.input_tokens)
     }
     // A stream may repeat a query in several events.
@@ -108,7 +117,7 @@ export const contentUsage: UsageFormat = {
       lines: [{ counts }],
       context,
       mentions,
-      complete: counts.input_tokens !== undefined && counts.output_tokens !== undefined,
+      complete: hasTokens(counts),
     }
   },
 }
@@ -127,7 +136,7 @@ export const embeddingUsage: UsageFormat = {
 
 export const interactionUsage: UsageFormat = {
   paths: ['$.interaction.usage'],
-  // That of a whole reply, and in a stream that of the steps so far.
+  // In a whole reply this is final. In a stream it covers the steps so far.
   runningPaths: ['$.usage'],
   endsWithRunningCounts: true,
   detailPaths: ['$.service_tier', '$.interaction.service_tier'],
@@ -153,7 +162,7 @@ export const interactionUsage: UsageFormat = {
       else counts.tool_calls = (counts.tool_calls ?? 0) + countOf(count)
     }
     const tier = (details['$.interaction.service_tier'] ?? details['$.service_tier'])?.at(-1)
-    const complete = counts.input_tokens !== undefined && counts.output_tokens !== undefined
+    const complete = hasTokens(counts)
     // The total may hold "internal" tokens too, and nothing says whether those are billed.
     const estimated = countOf(usage.total_tokens) > (counts.input_tokens ?? 0) + (counts.output_tokens ?? 0)
     return { lines: [{ counts }], ...contextOf({ service_tier: tier }), estimated, complete }

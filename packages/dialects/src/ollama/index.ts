@@ -1,8 +1,8 @@
 import type { GatewayError, HeaderList } from '@throughline/stream'
-import { type Dialect, type Location, Signal } from '../dialect.ts'
+import { type CountsRead, type Dialect, type Location, Signal, type UsageFormat } from '../dialect.ts'
 import { INFO, inference, joinVersioned, MODEL_INFO, MODEL_LIST, OPAQUE } from '../endpoints.ts'
-import { models } from './models.ts'
-import { usage } from './usage.ts'
+import { EPOCH } from '../model-lists.ts'
+import { countOf, type Fields, fieldsOf } from '../reply-values.ts'
 
 const EMBED = inference('embed', 'embeddings', 'embeddings')
 const KNOWN = new Map<string, Location>([
@@ -17,6 +17,22 @@ const KNOWN = new Map<string, Location>([
 ])
 // Named one by one, since other tools probe under /api too.
 const MANAGEMENT = /^\/api\/(?:chat|generate|embed|embeddings|show|tags|pull|push|create|copy|delete|blobs\/.+)$/
+
+const usage: UsageFormat = {
+  // A count of zero is left out, so the duration is what marks the last object.
+  paths: ['$.prompt_eval_count', '$.prompt_eval_cached_count', '$.eval_count', '$.total_duration'],
+  markers: ['eval_count"', '"total_duration"'],
+  streamBytesPerToken: 120,
+  read(last: Fields): CountsRead {
+    const complete = Object.keys(last).length > 0
+    const counts = {
+      input_tokens: complete ? countOf(last['$.prompt_eval_count']) : undefined,
+      cache_read_tokens: countOf(last['$.prompt_eval_cached_count']),
+      output_tokens: countOf(last['$.eval_count']),
+    }
+    return { lines: [{ counts }], complete }
+  },
+}
 
 export const ollama: Dialect = {
   name: 'ollama',
@@ -53,5 +69,20 @@ export const ollama: Dialect = {
   },
   errorBody: ({ message }: GatewayError): unknown => ({ error: message }),
   errorSigns: {},
-  models,
+  models: {
+    path: '/api/tags',
+    entriesIn: (reply) => fieldsOf(reply).models,
+    nameOf: ({ name, model }) => name ?? model,
+    // Ollama's CLI fails on a digest of fewer than twelve characters.
+    entry: (name, own) => ({
+      modified_at: EPOCH,
+      size: 0,
+      digest: '0'.repeat(64),
+      details: {},
+      ...own,
+      name,
+      model: name,
+    }),
+    list: (models) => ({ models }),
+  },
 }

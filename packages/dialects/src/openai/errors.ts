@@ -1,7 +1,7 @@
 import type { GatewayError } from '@throughline/stream'
-import type { EventFormat, Fields } from '../dialect.ts'
-import { fieldsOf, listOf } from '../fields.ts'
+import type { EventFormat } from '../dialect.ts'
 import type { ErrorSigns } from '../provider-errors.ts'
+import { type Fields, fieldsOf, listOf } from '../reply-values.ts'
 
 const TYPES: Readonly<Record<number, string>> = {
   401: 'authentication_error',
@@ -29,7 +29,7 @@ export const errorSigns: ErrorSigns = {
   },
   unfit: {
     codes: /^(?:invalid_encrypted_content|OperationNotSupported|data_residency_mismatch|resource_unavailable)$/,
-    // Reasoning that another account sealed or stored, and one request that is over this account's tokens a minute.
+    // Reasoning that another account encrypted or stored, or a request larger than this account's tokens per minute.
     messages:
       /^The encrypted content .*could not be|^Item with id 'rs_\w+' not found|created under a different .*resource|thought[ _]signature|^Request too large for/i,
   },

@@ -1,7 +1,7 @@
 import type { HeaderList } from '@throughline/stream'
 import { type Api, type Dialect, Signal } from '../dialect.ts'
+import { entriesInData } from '../model-lists.ts'
 import { chatEvents, errorBody, errorSigns, mediaEvents, responsesEvents } from './errors.ts'
-import { models } from './models.ts'
 import { locate, upstreamPath } from './paths.ts'
 import * as fields from './request-fields.ts'
 import {
@@ -56,5 +56,11 @@ export const openai: Dialect = {
   },
   errorBody,
   errorSigns,
-  models,
+  models: {
+    path: '/v1/models',
+    entriesIn: entriesInData,
+    nameOf: ({ id }) => id,
+    entry: (id, own) => ({ object: 'model', created: 0, owned_by: 'throughline', ...own, id }),
+    list: (data) => ({ object: 'list', data }),
+  },
 }

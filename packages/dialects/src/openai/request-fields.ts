@@ -10,7 +10,7 @@ const generation: RequestField[] = [
   { role: 'priceContext', paths: ['$.service_tier'] },
   { role: 'cacheKey', paths: ['$.prompt_cache_key'] },
   { role: 'toolModel', paths: ['$.moderation.model', '$.tools[*].model'] },
-  // LiteLLM's.
+  // LiteLLM's field.
   { role: 'fallbackModel', paths: ['$.fallbacks[*]', '$.fallbacks[*].model'] },
 ]
 
@@ -42,7 +42,7 @@ export const chat: RequestField[] = [
   { role: 'state', store: VOICES, paths: ['$.audio.voice.id'] },
   { role: 'state', store: '/v1/chat/completions', kind: 'audio', paths: ['$.messages[*].audio.id'] },
   { role: 'issues', kinds: ['audio'], paths: ['$.audio'] },
-  // Gemini's, in this dialect.
+  // Gemini's field, on its OpenAI endpoint.
   { role: 'state', store: '/v1beta/cachedContents', paths: ['$.extra_body.google.cached_content'] },
 ]
 
@@ -54,11 +54,11 @@ export const chatIds: IssuedIds = {
 const ROLES = ['user', 'assistant', 'system', 'developer']
 
 /** An item with an id refers to a stored one, unless it brings what the provider would otherwise look up. */
-function refersToStored([type, role, content, part, sealed, result]: Members): boolean {
+function refersToStored([type, role, content, part, encrypted, result]: Members): boolean {
   if (!type || type.kind === 'scalar') {
     return !content || !ROLES.some((name) => role?.is(name))
   }
-  if (type.is('reasoning') || type.is('compaction')) return !isText(sealed) && !part
+  if (type.is('reasoning') || type.is('compaction')) return !isText(encrypted) && !part
   return type.is('item_reference') || (type.is('image_generation_call') && !isText(result))
 }
 
@@ -115,10 +115,10 @@ export const responses: RequestField[] = [
 
 const OUTPUT = ['$.item', '$.output[*]', '$.response.output[*]']
 
-/** A compaction's output repeats items of its input, whose ids the caller chose. Those prove nothing. */
+/** A compaction's output repeats items of its input, whose ids the caller chose. Those are not kept as its own. */
 export const compactionIds: IssuedIds = {
   fields: [{ kind: 'response', when: 'stored', paths: ['$.id', '$.response.id'] }],
-  // The ends of "item" and "response". A search stops at each occurrence of a marker's first byte, so it is no quote.
+  // The ends of "item" and "response". A search stops at each occurrence of a marker's first byte, and quotes are common.
   markers: ['tem"', 'ponse"'],
 }
 
@@ -126,7 +126,7 @@ export const responseIds: IssuedIds = {
   fields: [
     ...compactionIds.fields,
     { kind: 'item', when: 'stored', paths: under(OUTPUT, 'id') },
-    // Some servers seal no reasoning. Their items come back looking like references, though nothing was stored.
+    // Some servers do not encrypt reasoning. Their items come back looking like references, though nothing was stored.
     { kind: 'item', when: 'unstored', paths: under(OUTPUT, 'id'), within: references(OUTPUT) },
     { kind: 'container', paths: under(OUTPUT, 'container_id', 'environment.container_id') },
   ],

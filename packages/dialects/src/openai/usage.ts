@@ -1,14 +1,24 @@
 import { billedOf } from '../billed.ts'
-import type { CountsRead, Details, Fields, UsageFormat } from '../dialect.ts'
-import { contextOf, countOf, END_OF_TOKENS, fieldsOf, reportedCount } from '../fields.ts'
-
-type Counts = Record<string, number | undefined>
+import type { CountsRead, UsageFormat } from '../dialect.ts'
+import {
+  contextOf,
+  countOf,
+  type DetailPaths,
+  type Details,
+  type DraftCounts,
+  END_OF_TOKENS,
+  type Fields,
+  fieldsOf,
+  hasTokens,
+  reportedCount,
+  valuesAt,
+} from '../reply-values.ts'
 
 /**
  * Chat says `prompt` and `completion` where the newer APIs say `input` and `output`, and totals include their details.
  * The other spellings are those of compatible servers: DeepSeek, Mistral, Moonshot, Perplexity, xAI.
  */
-function countsOf(usage: Fields): Counts {
+function countsOf(usage: Fields): DraftCounts {
   const input = fieldsOf(usage.prompt_tokens_details ?? usage.input_tokens_details ?? usage.input_token_details)
   const output = fieldsOf(usage.completion_tokens_details ?? usage.output_tokens_details)
   const read =
@@ -27,8 +37,8 @@ function countsOf(usage: Fields): Counts {
     } else if (unlisted > 0) outputTokens += unlisted
     else if (reasoning > outputTokens && usage.total_tokens === undefined) outputTokens += reasoning
   }
-  const counts: Counts = {
-    // A server that says zero for both does not count.
+  const counts: DraftCounts = {
+    // Zero for both means that the server did not count.
     input_tokens: inputTokens || outputTokens ? inputTokens : undefined,
     cache_read_tokens: read,
     cache_write_tokens: written,
@@ -54,13 +64,9 @@ function countsOf(usage: Fields): Counts {
   return counts
 }
 
-function report(usage: Fields, counts: Counts, complete: boolean, tiers?: readonly unknown[]): CountsRead {
+function report(usage: Fields, counts: DraftCounts, complete: boolean, tiers?: readonly unknown[]): CountsRead {
   const { context, mentions } = contextOf({ service_tier: tiers?.at(-1) })
   return { lines: [{ counts }], context, mentions, billed: billedOf(usage), complete }
-}
-
-function hasTokens(counts: Counts): boolean {
-  return counts.input_tokens !== undefined && counts.output_tokens !== undefined
 }
 
 const BASICS = {
@@ -107,11 +113,11 @@ const TOOL_UNITS = new Map<unknown, string>([
   ['code_interpreter_call', 'code_executions'],
   ['image_generation_call', 'image_generations'],
 ])
-/** Steps of the search tool that are no search. */
+/** Actions of the search tool that are not billed as searches. */
 const FREE_ACTIONS = new Set<unknown>(['open_page', 'find_in_page', 'find'])
 
 /** A stream's last event has the whole reply as its `response`. */
-const inResponse = (path: string): [string, string] => [`$.${path}`, `$.response.${path}`]
+const inResponse = (path: string): DetailPaths => [`$.${path}`, `$.response.${path}`]
 const TIER = inResponse('service_tier')
 const ITEM_TYPES = inResponse('output[*].type')
 const ACTION_TYPES = inResponse('output[*].action.type')
@@ -124,19 +130,17 @@ export const responsesUsage: UsageFormat = {
   detailPaths: [...TIER, ...ITEM_TYPES, ...ACTION_TYPES, ...SHELL_CONTAINERS],
   closing: /\.done"/,
   read(usage: Fields, details: Details): CountsRead {
-    const valuesAt = ([whole, streamed]: [string, string]): readonly unknown[] =>
-      details[whole] ?? details[streamed] ?? []
     const counts = countsOf(usage)
-    for (const type of valuesAt(ITEM_TYPES)) {
+    for (const type of valuesAt(details, ITEM_TYPES)) {
       const unit = TOOL_UNITS.get(type)
       if (unit) counts[unit] = (counts[unit] ?? 0) + 1
     }
-    if (valuesAt(SHELL_CONTAINERS).length > 0) counts.code_executions ??= 1
+    if (valuesAt(details, SHELL_CONTAINERS).length > 0) counts.code_executions ??= 1
     if (counts.web_searches) {
-      const free = valuesAt(ACTION_TYPES).filter((action) => FREE_ACTIONS.has(action))
+      const free = valuesAt(details, ACTION_TYPES).filter((action) => FREE_ACTIONS.has(action))
       counts.web_searches = countOf(counts.web_searches - free.length)
     }
-    return report(usage, counts, hasTokens(counts), valuesAt(TIER))
+    return report(usage, counts, hasTokens(counts), valuesAt(details, TIER))
   },
 }
 
@@ -157,11 +161,11 @@ export const inputUsage: UsageFormat = {
   },
 }
 
-/** The output of an API that draws or speaks is all of that kind, unless the reply says otherwise. */
+/** All the output of an image or speech API is of that medium, unless the reply says otherwise. */
 function mediaUsage(unit: string): UsageFormat {
   return {
     ...BASICS,
-    // An event holds base64, whose size says nothing of tokens.
+    // An event holds base64, whose size does not show its tokens.
     streamBytesPerToken: 1000,
     read(usage: Fields): CountsRead {
       const counts = countsOf(usage)

@@ -9,8 +9,8 @@ export interface Watchers {
   readonly judge: Judge | undefined
   readonly meter: UsageMeter | undefined
   readonly ids: Watcher | undefined
-  /** For a reply that only a closing connection ends. */
-  readonly boundary: { readonly reader: EventReader; readonly cut: () => GatewayError } | undefined
+  /** For a reply that ends when its connection closes. `reader` shows whether that was in the middle of an event. */
+  readonly cutCheck: { readonly reader: EventReader; readonly error: () => GatewayError } | undefined
 }
 
 /** Shows each chunk to the watchers before it goes on, and ends the reply with what they found. */
@@ -29,9 +29,9 @@ export class Inspector extends ReplyStage {
   }
 
   override onReplyEnd(): void {
-    const { boundary, judge } = this.#watchers
-    if (this.#reading && boundary?.reader.midEvent) {
-      this.#abort(boundary.cut())
+    const { cutCheck, judge } = this.#watchers
+    if (this.#reading && cutCheck?.reader.midEvent) {
+      this.#abort(cutCheck.error())
     } else {
       judge?.end(true)
       this.next.onReplyEnd(this.#usage(this.#reading, false))
@@ -49,18 +49,18 @@ export class Inspector extends ReplyStage {
 
   protected read(decoded: Buffer): void {
     if (!this.#reading) return
-    const { judge, meter, ids, boundary } = this.#watchers
+    const { judge, meter, ids, cutCheck } = this.#watchers
     try {
       meter?.write(decoded)
       judge?.write(decoded)
       ids?.write(decoded)
-      boundary?.reader.write(decoded)
+      cutCheck?.reader.write(decoded)
     } catch {
       this.stopReading()
     }
   }
 
-  /** A fault in reading never harms delivery: usage becomes an estimate. */
+  /** If reading fails, the reply is still delivered, and its usage is estimated. */
   protected stopReading(): void {
     this.#reading = false
     this.#watchers.judge?.giveUp()

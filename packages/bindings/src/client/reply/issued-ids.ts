@@ -11,9 +11,8 @@ import {
 import { keep } from '@throughline/http'
 import type { Match } from '@throughline/json-path'
 import type { GatewayError, IdKeeper, LlmBeginEx, Usage } from '@throughline/stream'
-import { compiledOnce } from './compiled.ts'
 import { type ReplySink, type ReplySource, ReplyStage } from './stage.ts'
-import { readWhile, type Watcher } from './watchers.ts'
+import { compiledOnce, readWhile, type Watcher } from './watchers.ts'
 
 const MAX_IDS = 1024
 const MAX_HELD_BYTES = 64 * 1024
@@ -61,7 +60,7 @@ class EagerReader extends EventReader {
 }
 
 /**
- * Makes the ids in a reply the caller's. As a watcher it finds them, and as a stage it holds the reply back until every
+ * Records the caller as the owner of a reply's ids. As a watcher it finds them, and as a stage it holds the reply back until every
  * replica would know them, so that a caller can use an id as soon as it has it.
  */
 class IssuedIdGate extends ReplyStage implements Watcher, FieldListener<IssuedField> {

@@ -13,8 +13,8 @@ import { type Fault, GatewayError, type ProviderError, type RequestFacts, type V
 import type { ClientSettings } from '../settings.ts'
 import type { ReplyHeaders } from './head.ts'
 
-/** The reply that is judged, and what it answers. */
-export interface Hearing {
+/** What a judge knows of a reply before its body, and of its request. */
+export interface ReplyContext {
   readonly client: ClientSettings
   readonly dialect: Dialect
   readonly facts: Readonly<RequestFacts>
@@ -42,7 +42,7 @@ const ERROR_FIELDS = compilePaths(ERROR_PATHS, { maxValueBytes: MAX_ERROR_BYTES 
 /** An error comes within so many characters of the start of a 200 that has one. */
 const OPENING_CHARACTERS = 512
 const MAX_BODY_CHARACTERS = 64 * 1024
-const NOTHING_SAID: ProviderError = { type: undefined, code: undefined, message: undefined }
+const EMPTY_ERROR: ProviderError = { type: undefined, code: undefined, message: undefined }
 
 export function fieldsIn(matches: readonly Match[]): Fields {
   return Object.fromEntries(matches.map((match) => [match.path, match.value()]))
@@ -55,30 +55,30 @@ export function errorInText(text: string, isError = false): ProviderError | unde
   return errorIn(fieldsIn(matches), isError)
 }
 
-/** An error page says nothing that its status does not. */
+/** An HTML error page is ignored, since it adds nothing to the status. */
 function plainErrorIn(text: string, status: number): ProviderError | undefined {
   const isPlain = status >= 400 && text !== '' && !text.startsWith('<')
   return isPlain
-    ? { ...NOTHING_SAID, message: Buffer.from(text.slice(0, MAX_ERROR_BYTES), 'latin1').toString().trimEnd() }
+    ? { ...EMPTY_ERROR, message: Buffer.from(text.slice(0, MAX_ERROR_BYTES), 'latin1').toString().trimEnd() }
     : undefined
 }
 
 /** `how` completes the sentence 'Client "name" …'. */
-export function failureOf(hearing: Hearing, how: string, said?: ProviderError): GatewayError {
-  const { client, dialect, status, head } = hearing
+export function failureOf(context: ReplyContext, how: string, inBody?: ProviderError): GatewayError {
+  const { client, dialect, status, head } = context
   const signs = client.platform ? joinSigns(dialect.errorSigns, client.platform.errorSigns) : dialect.errorSigns
   const type = signs.typeHeader && head.forwarded.get(signs.typeHeader)?.split(':')[0]
-  const reported = type ? { ...NOTHING_SAID, ...said, type } : said
-  const cause = causeOf(signs, status >= 400 ? status : undefined, reported ?? NOTHING_SAID)
+  const reported = type ? { ...EMPTY_ERROR, ...inBody, type } : inBody
+  const cause = causeOf(signs, status >= 400 ? status : undefined, reported ?? EMPTY_ERROR)
   return new GatewayError('upstream_error', `Client "${client.name}" ${how}.`, {
-    fault: faultOf(cause, hearing),
+    fault: faultOf(cause, context),
     retryAfterMs: status === 429 ? head.retryAfterMs : undefined,
     lacksModel: cause === 'model',
     reported,
   })
 }
 
-function faultOf(cause: Cause, { client, facts, status }: Hearing): Fault {
+function faultOf(cause: Cause, { client, facts, status }: ReplyContext): Fault {
   if (cause === 'request') return 'caller'
   if (cause === 'unfit') return 'unfit'
   // A caller's own key has its own limits and models, and so has a tier or a speed that one request asks for.
@@ -87,21 +87,21 @@ function faultOf(cause: Cause, { client, facts, status }: Hearing): Fault {
   return cause === 'account' ? 'caller' : 'unfit'
 }
 
-/** For a reply that is not a stream: an error of any status, or a 200 that may be no answer. */
+/** For a reply that is not a stream: an error of any status, or a 200 that may hold one. */
 export class BodyJudge implements Judge {
   error: GatewayError | undefined
   hasDecided: boolean
-  readonly #hearing: Hearing
+  readonly #context: ReplyContext
   /** The body from its first visible character. Missing once it has been judged. */
   #text: string | undefined = ''
 
-  constructor(hearing: Hearing) {
-    const { status, head } = hearing
-    this.#hearing = hearing
-    if (status >= 400) this.error = failureOf(hearing, `answered ${status}`)
-    else if (head.contentType.startsWith('text/html')) this.error = failureOf(hearing, 'answered with a web page')
+  constructor(context: ReplyContext) {
+    const { status, head } = context
+    this.#context = context
+    if (status >= 400) this.error = failureOf(context, `answered ${status}`)
+    else if (head.contentType.startsWith('text/html')) this.error = failureOf(context, 'answered with a web page')
     if (this.error && status < 400) this.#text = undefined
-    // No body keeps these from failing over, though it may still change whom they count against.
+    // These statuses fail over whatever the body says. The body may still change whose fault it is.
     this.hasDecided = this.#text === undefined || status === 408 || status === 429 || status >= 500
   }
 
@@ -134,15 +134,15 @@ export class BodyJudge implements Judge {
     const text = this.#text
     if (text === undefined) return
     this.giveUp()
-    const { status } = this.#hearing
-    if (status < 400 && whole && text === '' && !this.#hearing.head.contentType.startsWith('text/')) {
-      this.error = failureOf(this.#hearing, `answered ${status} with no body`)
+    const { status } = this.#context
+    if (status < 400 && whole && text === '' && !this.#context.head.contentType.startsWith('text/')) {
+      this.error = failureOf(this.#context, `answered ${status} with no body`)
     } else if (status >= 400 || MAY_HOLD_ERROR.test(text)) {
       // Gemini puts an error in an array where its answer would have been one.
       const json = text.replace(/^\[\s*/, '')
       const reported = json.startsWith('{') ? errorInText(json, status >= 400) : plainErrorIn(text, status)
       const how = status >= 400 ? `answered ${status}` : `answered ${status} with an error`
-      if (reported) this.error = failureOf(this.#hearing, how, reported)
+      if (reported) this.error = failureOf(this.#context, how, reported)
     }
   }
 

@@ -1,4 +1,4 @@
-import { type Api, type Dialect, type Framing, framingOf } from '@throughline/dialects'
+import { type Api, type Dialect, EventReader, type Framing, framingOf } from '@throughline/dialects'
 import type { ReplyHead } from '@throughline/http'
 import type { AttemptBegin, Digests, Edit, GatewayError, ReplyBegin } from '@throughline/stream'
 import { brokeOff } from '../failures.ts'
@@ -14,7 +14,7 @@ import type { ReplySink, ReplySource } from './stage.ts'
 import { StreamJudge } from './stream-judge.ts'
 import { UsageEventFilter } from './usage-event-filter.ts'
 import { UsageMeter } from './usage-meter.ts'
-import { boundaryWatcher } from './watchers.ts'
+import { NO_PATHS } from './watchers.ts'
 
 /** What was sent, and to whom. */
 export interface Sent {
@@ -70,13 +70,13 @@ export function pipelineFor(sent: Sent, received: ReplyHead, caller: ReplySink, 
   }
 
   const meter = succeeded && readsUsage && api.usage ? new UsageMeter(api.usage, framing, request, head) : undefined
-  let boundary: Watchers['boundary']
+  let cutCheck: Watchers['cutCheck']
   if (framing && received.framing === 'close' && (streamed || head.contentType.includes('json'))) {
-    const cut = (): GatewayError => brokeOff(client, new Error('the connection closed in the middle of an event'))
-    boundary = { reader: boundaryWatcher(framing), cut }
+    const error = (): GatewayError => brokeOff(client, new Error('the connection closed in the middle of an event'))
+    cutCheck = { reader: new EventReader(framing, NO_PATHS, { onEvent: () => {} }), error }
   }
-  const watchers = { judge, meter, ids, boundary }
-  if (judge || meter || ids || boundary) {
+  const watchers = { judge, meter, ids, cutCheck }
+  if (judge || meter || ids || cutCheck) {
     if (head.encoding) sink = new DecodingInspector(sink, watchers, head.encoding, source)
     else sink = envelope ? new EnvelopeInspector(sink, watchers, envelope.open()) : new Inspector(sink, watchers)
   }
@@ -102,12 +102,12 @@ function judgeFor(
   framing: Framing | undefined,
 ): Judge | undefined {
   const { endpoint, facts } = request.ex
-  const hearing = { client, dialect, facts, status, head }
-  if (status >= 400) return new BodyJudge(hearing)
+  const context = { client, dialect, facts, status, head }
+  if (status >= 400) return new BodyJudge(context)
   if (status !== 200 || endpoint.kind !== 'inference' || !framing) return undefined
   // A server that ignores `stream` answers with one object, whose type is that of Gemini's array.
   if (framing === 'json' || (framing === 'json-array' && dialect.streamFraming !== framing))
-    return new BodyJudge(hearing)
+    return new BodyJudge(context)
   const { awaitsVerdict, readsUsage } = request.attempt
-  return api.events && new StreamJudge(hearing, api.events, framing, awaitsVerdict || readsUsage)
+  return api.events && new StreamJudge(context, api.events, framing, awaitsVerdict || readsUsage)
 }

@@ -1,7 +1,6 @@
-import { applySplices, compilePaths, Extractor } from '@throughline/json-path'
+import { applySplices, Extractor } from '@throughline/json-path'
 import { type ReplySink, ReplyStage } from './stage.ts'
-
-const NO_PATHS = compilePaths([])
+import { NO_PATHS } from './watchers.ts'
 
 /** Adds the decision to a JSON object, before its closing brace, without holding the reply. */
 export class RoutingMember extends ReplyStage {

@@ -2,7 +2,7 @@ import type { Caller, FaultBoundary, GatewayError, ReplyBegin, Usage } from '@th
 
 export type ReplySink = Omit<Caller, 'onRequestDrain'>
 
-/** What a stage that goes on later, from a timer or a promise, needs of the exchange. */
+/** The exchange, as seen by a stage that continues later from a timer or a promise. */
 export interface ReplySource extends FaultBoundary {
   onReplyDrain(): void
 }

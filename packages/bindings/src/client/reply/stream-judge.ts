@@ -11,9 +11,8 @@ import {
 import { compilePaths, type Match } from '@throughline/json-path'
 import type { GatewayError, ProviderError } from '@throughline/stream'
 import { brokeOff } from '../failures.ts'
-import { compiledOnce } from './compiled.ts'
-import { errorInText, failureOf, fieldsIn, type Hearing, type Judge, MAX_ERROR_BYTES } from './judge.ts'
-import { readWhile } from './watchers.ts'
+import { errorInText, failureOf, fieldsIn, type Judge, MAX_ERROR_BYTES, type ReplyContext } from './judge.ts'
+import { compiledOnce, readWhile } from './watchers.ts'
 
 const openingPaths = compiledOnce(({ paths }: EventFormat) =>
   compilePaths([...ERROR_PATHS, ...paths], { maxValueBytes: MAX_ERROR_BYTES }),
@@ -31,7 +30,7 @@ const LAST_ARRAY_ERROR = /[[,]\s*(\{\s*"error"\s*:\s*\{\s*"(?:code|message|statu
 export class StreamJudge implements Judge, EventListener {
   error: GatewayError | undefined
   hasContent: boolean
-  readonly #hearing: Hearing
+  readonly #context: ReplyContext
   readonly #format: EventFormat
   readonly #framing: Framing
   readonly #readsOpening: boolean
@@ -40,8 +39,8 @@ export class StreamJudge implements Judge, EventListener {
   #tail: StreamTail | undefined
 
   /** Without `readsOpening` an error that opens the stream is still found, since it also ends it. */
-  constructor(hearing: Hearing, format: EventFormat, framing: Framing, readsOpening: boolean) {
-    this.#hearing = hearing
+  constructor(context: ReplyContext, format: EventFormat, framing: Framing, readsOpening: boolean) {
+    this.#context = context
     this.#format = format
     this.#framing = framing
     this.#readsOpening = readsOpening
@@ -64,11 +63,11 @@ export class StreamJudge implements Judge, EventListener {
   }
 
   onEvent(matches: readonly Match[] | undefined, _end: number, isJson: boolean): void {
-    // `[DONE]` is no content.
+    // `[DONE]` is not content.
     if (!matches || !isJson || !this.#opening) return
     const event = fieldsIn(matches)
     const reported = errorIn(event)
-    if (reported) this.error = failureOf(this.#hearing, 'opened its stream with an error', reported)
+    if (reported) this.error = failureOf(this.#context, 'opened its stream with an error', reported)
     else if (this.#format.isPreamble(event)) return
     this.hasContent = !reported
     this.#opening = undefined
@@ -93,19 +92,19 @@ export class StreamJudge implements Judge, EventListener {
 
   #endingError({ text, isAtRest }: StreamTail, whole: boolean): GatewayError | undefined {
     const reported = (MAY_HOLD_ERROR.test(text) ? this.#lastErrorIn(text) : undefined) ?? errorFieldIn(text)
-    if (reported) return failureOf(this.#hearing, 'ended its stream with an error', reported)
+    if (reported) return failureOf(this.#context, 'ended its stream with an error', reported)
     if (!whole) return undefined
-    if (this.#lacksContent(text)) return failureOf(this.#hearing, 'ended its stream before any content')
+    if (this.#lacksContent(text)) return failureOf(this.#context, 'ended its stream before any content')
     const closesArray = this.#framing === 'json-array' && text.trimEnd().endsWith(']')
     if (isAtRest && (closesArray || this.#format.final.test(text))) return undefined
-    return brokeOff(this.#hearing.client, new Error('its stream has no final event'))
+    return brokeOff(this.#context.client, new Error('its stream has no final event'))
   }
 
   /** If the opening was not read as it passed, a stream short enough to have had no content is read now. */
   #lacksContent(tail: string): boolean {
     if (this.#readsOpening) return !this.hasContent
     if (tail.length > SHORT_STREAM_BYTES) return false
-    const replay = new StreamJudge(this.#hearing, this.#format, this.#framing, true)
+    const replay = new StreamJudge(this.#context, this.#format, this.#framing, true)
     replay.write(Buffer.from(tail, 'latin1'))
     replay.#opening?.end()
     return !replay.hasContent

@@ -9,7 +9,7 @@ const PATHS = compilePaths(['$.usage', '$.choices', '$.timings'])
 /** An event that grows past this is not the small one that we are looking for, and goes on as it comes. */
 const MAX_HELD_BYTES = 16 * 1024
 
-/** Keeps from the caller the usage event that we asked for and it did not: some callers fail on its empty `choices`. */
+/** Removes the usage event if we asked for it and the caller did not. Some callers fail on its empty `choices`. */
 export class UsageEventFilter extends ReplyStage implements EventListener {
   readonly #reader = new EventReader('sse', PATHS, this)
   readonly #markers: readonly Buffer[]

@@ -1,12 +1,12 @@
 import { type EventListener, EventReader, type Framing, type UsageFormat } from '@throughline/dialects'
 import { compilePaths, type Match } from '@throughline/json-path'
 import { type AttemptBegin, type Usage, usageOf } from '@throughline/stream'
-import { compiledOnce } from './compiled.ts'
 import type { ReplyHeaders } from './head.ts'
+import { compiledOnce } from './watchers.ts'
 
 const BYTES_PER_TOKEN = 4
 const MAX_DETAILS = 1024
-/** How often a long reply tells its progress. */
+/** How often a long reply reports its progress. */
 const PROGRESS_TOKENS = 512
 
 export const compiledUsage = compiledOnce(({ paths, runningPaths = [], detailPaths = [], markers }: UsageFormat) => ({
@@ -111,7 +111,7 @@ export class UsageMeter implements EventListener {
     return usageOf(isMasked ? { ...report, estimated: true } : report)
   }
 
-  /** A count from a stream's opening, or one that stays at zero, says nothing of what has passed since. */
+  /** A count from a stream's opening, or one that stays at zero, does not cover the bytes since then. */
   #unreportedTokens(reported: number): number {
     return Math.ceil((this.#bytes - (reported > 1 ? this.#bytesAtCounts : 0)) / this.#bytesPerToken)
   }

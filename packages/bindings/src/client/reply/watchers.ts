@@ -1,4 +1,4 @@
-import { EventReader, type Framing } from '@throughline/dialects'
+import type { EventReader } from '@throughline/dialects'
 import { compilePaths } from '@throughline/json-path'
 
 /** Looks at a reply's decoded bytes and changes nothing. */
@@ -6,18 +6,25 @@ export interface Watcher {
   write(chunk: Buffer): void
 }
 
+/** Dialects describe their formats as plain data. This compiles each one once. */
+export function compiledOnce<Format extends object, Compiled>(
+  compile: (format: Format) => Compiled,
+): (format: Format) => Compiled {
+  const compiled = new WeakMap<Format, Compiled>()
+  return (format) => {
+    if (!compiled.has(format)) compiled.set(format, compile(format))
+    return compiled.get(format) as Compiled
+  }
+}
+
 const STEP_BYTES = 1024
 
-/** In steps, since a chunk may hold hundreds of events after the one that is wanted. */
+/** Reads in growing steps, since a chunk may hold hundreds of events after the one that is wanted. */
 export function readWhile(reader: EventReader, chunk: Buffer, isWanted: () => boolean): void {
   for (let at = 0, step = STEP_BYTES; at < chunk.length && isWanted(); at += step, step *= 2) {
     reader.write(chunk, at, Math.min(at + step, chunk.length))
   }
 }
 
-const NO_PATHS = compilePaths([])
-
-/** Knows whether a reply stands in the middle of an event. */
-export function boundaryWatcher(framing: Framing): EventReader {
-  return new EventReader(framing, NO_PATHS, { onEvent: () => {} })
-}
+/** For a reader that only follows a reply's structure. */
+export const NO_PATHS = compilePaths([])

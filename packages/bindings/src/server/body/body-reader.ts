@@ -43,7 +43,7 @@ export class BodyReader {
     if (!this.#encoding) this.#scanner?.write(held)
   }
 
-  /** Scans a chunk that is about to go on. */
+  /** Scans a chunk that is about to be forwarded. */
   scan(chunk: Buffer, bytesSoFar: number): void {
     this.#checkSize(bytesSoFar, 'is larger than')
     this.#scanner?.write(chunk)

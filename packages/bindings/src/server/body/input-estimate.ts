@@ -1,7 +1,11 @@
+import { ChunkCursor } from '@throughline/json-path'
+
 /** On the high side for prose and about right for code, since a reservation should cover the bill. */
 const BYTES_PER_TOKEN = 3
 /** An image's price has little to do with its size. Other media cost at least this too. */
 const TOKENS_PER_IMAGE = 2000
+/** For a form, whose file is media and whose text is short. */
+export const FORM_INPUT_TOKENS = TOKENS_PER_IMAGE
 /** Of base64: a page of about 100 KB takes 2,500 tokens, and a second of audio or video a token for every 700 bytes. */
 const DOCUMENT_BYTES_PER_TOKEN = 50
 const RECORDING_BYTES_PER_TOKEN = 700
@@ -21,16 +25,16 @@ export function estimateInputTokens(
   held: readonly Buffer[],
   inlineMedia: RegExp,
 ): number {
-  const textAt = forwardReader(held)
+  const body = new ChunkCursor(held)
   let textBytes = bytes
   let mediaTokens = 0
   for (const [start, end] of longStrings) {
-    if (!inlineMedia.test(textAt(Math.max(0, start - LOOK_BEHIND), start))) continue
-    const opening = textAt(start + 1, start + SAMPLE_BYTES).replace(DATA_URL, '')
+    if (!isMediaField(body, start, inlineMedia)) continue
+    const opening = body.text(start + 1, start + SAMPLE_BYTES).replace(DATA_URL, '')
     let isBase64 = BASE64.test(opening)
     for (let sample = 1; isBase64 && sample <= SAMPLES; sample++) {
       const sampleEnd = start + Math.floor(((end - 1 - start) * sample) / SAMPLES)
-      isBase64 = BASE64.test(textAt(sampleEnd - SAMPLE_BYTES, sampleEnd))
+      isBase64 = BASE64.test(body.text(sampleEnd - SAMPLE_BYTES, sampleEnd))
     }
     if (!isBase64) continue
     textBytes -= end - start
@@ -39,28 +43,14 @@ export function estimateInputTokens(
   return Math.ceil(textBytes / BYTES_PER_TOKEN + mediaTokens)
 }
 
+/** Whether the string at `start` is the value of a field that holds an image, audio or a file. */
+export function isMediaField(body: ChunkCursor, start: number, inlineMedia: RegExp): boolean {
+  return inlineMedia.test(body.text(Math.max(0, start - LOOK_BEHIND), start))
+}
+
 function tokensOfMedia(opening: string, bytes: number): number {
   const magic = Buffer.from(opening.replaceAll('\\/', '/'), 'base64').toString('latin1')
   if (IMAGE.test(magic)) return TOKENS_PER_IMAGE
   const bytesPerToken = magic.startsWith('%PDF') ? DOCUMENT_BYTES_PER_TOKEN : RECORDING_BYTES_PER_TOKEN
   return Math.max(TOKENS_PER_IMAGE, bytes / bytesPerToken)
 }
-
-/** Reads ranges of a chunked body as text. Each must start no earlier than the last, so that all take one pass. */
-function forwardReader(chunks: readonly Buffer[]): (start: number, end: number) => string {
-  let index = 0
-  let offset = 0
-  return (start, end) => {
-    while (index < chunks.length && offset + (chunks[index] as Buffer).length <= start) {
-      offset += (chunks[index++] as Buffer).length
-    }
-    let text = ''
-    for (let i = index, at = offset; i < chunks.length && at < end; at += (chunks[i++] as Buffer).length) {
-      text += (chunks[i] as Buffer).toString('latin1', Math.max(0, start - at), end - at)
-    }
-    return text
-  }
-}
-
-/** For a form, whose file is media and whose text is short. */
-export const FORM_INPUT_TOKENS = TOKENS_PER_IMAGE

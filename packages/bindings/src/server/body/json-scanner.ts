@@ -15,7 +15,7 @@ import {
   SMALLEST_MEDIA_BYTES,
 } from './reading-plan.ts'
 
-/** Follows a JSON body to its closing brace, also after `begin` has left: a second `model` may come anywhere. */
+/** Follows a JSON body to its closing brace, also after `begin` has been sent: a second `model` may come anywhere. */
 export class JsonScanner implements Scanner, MatchListener, FieldListener<ReadField> {
   readonly #head: Head
   readonly #plan: ReadingPlan

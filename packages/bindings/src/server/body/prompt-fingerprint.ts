@@ -1,4 +1,6 @@
+import { ChunkCursor } from '@throughline/json-path'
 import type { PromptFingerprint } from '@throughline/stream'
+import { isMediaField } from './input-estimate.ts'
 
 /** Where the APIs keep a prompt, in the order in which a model reads it. */
 export const PROMPT_PATHS: readonly string[] = [
@@ -25,7 +27,7 @@ const OPENING_BYTES = 2048
 /** An image counts as this much text, whatever its size. */
 const MEDIA_BYTES = 8192
 const MEDIA_SAMPLES = 64
-const LOOK_BEHIND = 48
+/** Of a longer list of marks, the middle is dropped. */
 const FIRST_MARKS = 64
 const LAST_MARKS = 960
 
@@ -33,7 +35,6 @@ const SPEAKER =
   /"(?:role|type)"\s*:\s*"(?:(assistant|model|reasoning|function_call|custom_tool_call)|user|tool|\w+_call_output)"/g
 const MAX_GAP_BYTES = 4096
 const MAX_GAPS = 256
-const NO_WORDS = new DataView(new ArrayBuffer(0))
 
 interface Range {
   readonly start: number
@@ -56,7 +57,7 @@ export class PromptOutline {
   }
 
   fingerprint(chunks: readonly Buffer[], inlineMedia: RegExp): PromptFingerprint {
-    const body = new Body(chunks)
+    const body = new ChunkCursor(chunks)
     const chain = new Chain(body, inlineMedia)
     let opening: number | undefined
     let earlierBytes = 0
@@ -85,12 +86,12 @@ export class PromptOutline {
 /** The texts of one part of a prompt. Gap `n` is the JSON before text `n`, and says who speaks. */
 class Texts {
   readonly count: number
-  readonly #body: Body
+  readonly #body: ChunkCursor
   readonly #all: readonly number[]
   readonly #part: Range
   readonly #first: number
 
-  constructor(body: Body, all: readonly number[], part: Range) {
+  constructor(body: ChunkCursor, all: readonly number[], part: Range) {
     let first = 0
     while (first < all.length && (all[first] as number) < part.start) first += 2
     let after = first
@@ -163,34 +164,33 @@ class Chain {
   readonly offsets: number[] = []
   hash = 0
   bytes = 0
-  readonly #body: Body
+  readonly #body: ChunkCursor
   readonly #inlineMedia: RegExp
 
-  constructor(body: Body, inlineMedia: RegExp) {
+  constructor(body: ChunkCursor, inlineMedia: RegExp) {
     this.#body = body
     this.#inlineMedia = inlineMedia
   }
 
   add(start: number, end: number): void {
     const body = this.#body
-    const isMedia =
-      end - start > MEDIA_BYTES && this.#inlineMedia.test(body.text(Math.max(0, start - LOOK_BEHIND), start))
+    const isMedia = end - start > MEDIA_BYTES && isMediaField(body, start, this.#inlineMedia)
     const every = isMedia ? Math.ceil((end - start) / MEDIA_SAMPLES) : SAMPLE_EVERY
     let at = start
-    this.hash = body.sample(this.hash, start, start + END_BYTES, 4)
+    this.hash = sample(body, this.hash, start, start + END_BYTES, 4)
     for (; !isMedia && end - at > MARK_EVERY + END_BYTES; at += MARK_EVERY) {
-      this.hash = body.sample(this.hash, at, at + MARK_EVERY, every)
+      this.hash = sample(body, this.hash, at, at + MARK_EVERY, every)
       this.bytes += MARK_EVERY
       this.mark()
     }
-    this.hash = body.sample(body.sample(this.hash, at, end, every), end - END_BYTES, end, 4)
+    this.hash = sample(body, sample(body, this.hash, at, end, every), end - END_BYTES, end, 4)
     this.hash = mix(this.hash, end - start)
     this.bytes += isMedia ? MEDIA_BYTES : end - at
   }
 
   addOpening(start: number, end: number): number {
-    this.hash = this.#body.sample(this.hash, start, Math.min(end, start + OPENING_BYTES), 4)
-    this.hash = this.#body.sample(this.hash, Math.max(start, end - OPENING_BYTES / 4), end, 4)
+    this.hash = sample(this.#body, this.hash, start, Math.min(end, start + OPENING_BYTES), 4)
+    this.hash = sample(this.#body, this.hash, Math.max(start, end - OPENING_BYTES / 4), end, 4)
     return this.hash
   }
 
@@ -200,57 +200,10 @@ class Chain {
   }
 }
 
-/** Reads a body by offset, wherever its chunks were cut. Each read starts from the chunk of the last. */
-class Body {
-  readonly #chunks: readonly Buffer[]
-  #index = 0
-  #base = 0
-  /** Of the present chunk. */
-  #words: DataView = NO_WORDS
-  #lastWord = -1
-
-  constructor(chunks: readonly Buffer[]) {
-    this.#chunks = chunks
-  }
-
-  /** Adds four bytes in `every` to a hash. */
-  sample(hash: number, start: number, end: number, every: number): number {
-    for (let at = start; at + 4 <= end; at += every) {
-      const index = at - this.#base
-      const word = index >= 0 && index <= this.#lastWord ? this.#words.getInt32(index, true) : this.#wordElsewhere(at)
-      hash = mix(hash, word)
-    }
-    return hash
-  }
-
-  #wordElsewhere(offset: number): number {
-    this.#seek(offset)
-    if (offset - this.#base <= this.#lastWord) return this.#words.getInt32(offset - this.#base, true)
-    return Buffer.from(this.text(offset, offset + 4), 'latin1').readInt32LE()
-  }
-
-  text(start: number, end: number): string {
-    let text = ''
-    while (start + text.length < end) {
-      text += this.#seek(start + text.length).toString('latin1', start + text.length - this.#base, end - this.#base)
-    }
-    return text
-  }
-
-  #seek(offset: number): Buffer {
-    const from = this.#index
-    while (offset < this.#base) this.#base -= (this.#chunks[--this.#index] as Buffer).length
-    let chunk = this.#chunks[this.#index] as Buffer
-    while (offset >= this.#base + chunk.length) {
-      this.#base += chunk.length
-      chunk = this.#chunks[++this.#index] as Buffer
-    }
-    if (this.#index !== from || this.#words === NO_WORDS) {
-      this.#words = new DataView(chunk.buffer, chunk.byteOffset, chunk.length)
-      this.#lastWord = chunk.length - 4
-    }
-    return chunk
-  }
+/** Adds four bytes in `every` to a hash. */
+function sample(body: ChunkCursor, hash: number, start: number, end: number, every: number): number {
+  for (let at = start; at + 4 <= end; at += every) hash = mix(hash, body.wordAt(at))
+  return hash
 }
 
 function mix(hash: number, word: number): number {

@@ -11,14 +11,14 @@ import { PROMPT_PATHS, TEXT_BYTES } from './prompt-fingerprint.ts'
 
 /** The features that read more of a request than its model. */
 export interface Needs extends RouteNeeds {
-  /** On any route, since a stored response is continued on the client that holds it. */
+  /** Some route has several. It applies to every route, since a stored response is continued on the client that holds it. */
   readonly severalExits: boolean
   readonly router: boolean
   readonly metering: boolean
   readonly tenants: boolean
 }
 
-/** Those that one route can have without costing the others anything. */
+/** The needs that one route can have at no cost to the others. */
 export interface RouteNeeds {
   readonly weights: boolean
   /** `cache_aware`. */
@@ -46,7 +46,7 @@ export interface ReadingPlan {
   readonly fields: CompiledFields<ReadField>
   /** A stream that does not ask for its usage can be made to. */
   readonly asksForUsage: boolean
-  /** The decision rests on fields that may come last, so `begin` waits for the body's end. */
+  /** The decision depends on fields that may come last, so `begin` waits for the body's end. */
   readonly waitsForEnd: boolean
   readonly estimatesInput: boolean
   readonly readsPrompt: boolean
@@ -55,7 +55,7 @@ export interface ReadingPlan {
 /** Reads a body as it passes and notes what it finds in the request's `Head`. Throws if the body must be refused. */
 export interface Scanner {
   write(chunk: Buffer): void
-  /** Enough is known for `begin` to leave. */
+  /** Enough is known to send `begin`. */
   readonly ready: boolean
   /** `held` is the body from its start: all of it, unless `ready` came first. */
   end(held: readonly Buffer[]): void

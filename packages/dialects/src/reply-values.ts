@@ -1,6 +1,6 @@
-import type { PriceContext, UsageReport } from '@throughline/stream'
+import type { Counts, PriceContext, UsageReport } from '@throughline/stream'
 
-/** A small decoded JSON object, of which nothing is assumed. */
+/** A small decoded JSON object, whose members may be of any type. */
 export type Fields = Readonly<Record<string, unknown>>
 
 const NO_FIELDS: Fields = {}
@@ -9,8 +9,9 @@ export function fieldsOf(value: unknown): Fields {
   return typeof value === 'object' && value !== null ? (value as Fields) : NO_FIELDS
 }
 
-export function textOf(value: unknown): string {
-  return typeof value === 'object' ? '' : String(value)
+/** Missing unless the value is a number or a string that is not empty. */
+export function textOf(value: unknown): string | undefined {
+  return typeof value === 'number' ? String(value) : (typeof value === 'string' && value) || undefined
 }
 
 export function listOf(value: unknown): Fields[] {
@@ -25,6 +26,23 @@ export function countOf(value: unknown): number {
 /** Like `countOf`, but a count that is absent stays so. */
 export function reportedCount(value: unknown): number | undefined {
   return typeof value === 'number' ? countOf(value) : undefined
+}
+
+/** Counts that are still being filled in. */
+export type DraftCounts = Record<string, number | undefined>
+
+export function hasTokens(counts: Counts): boolean {
+  return counts.input_tokens !== undefined && counts.output_tokens !== undefined
+}
+
+/** Every value that a reply had at each of the `detailPaths` and `detailHeaders`, in order. */
+export type Details = Readonly<Record<string, readonly unknown[] | undefined>>
+
+/** Where one detail is in a whole reply, and in a stream. */
+export type DetailPaths = readonly [whole: string, streamed: string]
+
+export function valuesAt(details: Details, [whole, streamed]: DetailPaths): readonly unknown[] {
+  return details[whole] ?? details[streamed] ?? []
 }
 
 const STANDARD = new Set(
@@ -44,7 +62,7 @@ export function withContext(context: PriceContext | undefined, path: string, val
   return { ...context, [name === 'serviceTier' ? 'service_tier' : name]: choice.replace(/^on_demand_/, '') }
 }
 
-/** A reply's tier, speed and region, from its own words for each. */
+/** A reply's tier, speed and region, from the values that it reports. */
 export function contextOf(mentions: Fields): Pick<UsageReport, 'context' | 'mentions'> {
   let context: PriceContext | undefined
   for (const name in mentions) context = withContext(context, name, mentions[name])
