@@ -300,7 +300,7 @@ describe('policy', () => {
   test.for([
     [
       'dear',
-      ['dear:latest', 'DEAR', 'models/dear', 'library/dear:latest', 'dear:nitro', 'dear-20260101'],
+      ['dear:latest', 'DEAR', 'models/dear', 'library/dear:latest', 'dear:nitro', 'dear@preset/a', 'dear-20260101'],
       ['dearer', 'dear:7b'],
     ],
     ['dear:latest', ['dear', 'dear:latest'], ['dear:7b']],

@@ -13,7 +13,6 @@ import {
 const MEMBERS = compilePaths(['$.model', '$.stream', '$.anthropic_version'])
 const VERSION_HEADER = 'anthropic-version'
 const FIRST_VERSION = '2023-06-01'
-const CLOSE_BRACE = 0x7d
 /** The caller's version, and its project, in whose place the client's goes. */
 const GEMINI_PREFIX = /^(?:.*?\/v1(?:beta1?|alpha)?(?=\/))?(?:\/projects\/[^/]+\/locations\/[^/]+)?/
 /** Claude before 4.5 costs the same everywhere. */
@@ -71,7 +70,7 @@ function edit({ dialect, endpoint }: Call, request: MakerRequest): PlatformReque
   for (const chunk of body) extractor.write(chunk)
   const [model, stream, version] = found
 
-  const brace = lastBraceOf(body)
+  const brace = extractor.closeOffset
   const cut = model && endpoint.kind === 'inference' ? cutMembers(body, [model]) : []
   const splices: Splice[] = [...cut]
   if (!version) {
@@ -87,10 +86,4 @@ function edit({ dialect, endpoint }: Call, request: MakerRequest): PlatformReque
     stream: stream?.value() === true,
     movedHeader: VERSION_HEADER,
   }
-}
-
-function lastBraceOf(body: readonly Buffer[]): number {
-  const index = body.findLastIndex((chunk) => chunk.lastIndexOf(CLOSE_BRACE) !== -1)
-  const before = body.slice(0, index).reduce((size, chunk) => size + chunk.length, 0)
-  return before + (body[index] as Buffer).lastIndexOf(CLOSE_BRACE)
 }

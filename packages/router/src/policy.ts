@@ -101,8 +101,9 @@ function inEither(...lists: Names[]): Matcher {
   return compileGlobs(lists.flatMap((list) => list ?? []))
 }
 
-/** Ollama's registry and namespace, and the suffixes with which OpenRouter picks a host or adds a search. */
-const DECORATION = /^(?:(?:https?:\/\/)?registry\.ollama\.ai\/)?library\/|(?::(?:nitro|floor|exacto|online))+$/g
+/** Ollama's registry and namespace, and the suffixes with which OpenRouter picks a host, a search or a preset. */
+const DECORATION =
+  /^(?:(?:https?:\/\/)?registry\.ollama\.ai\/)?library\/|(?::(?:nitro|floor|exacto|online)|@preset\/[^:@]*)+$/g
 const DEFAULT_TAG = /:(?:latest|\*)$/
 
 /** A name may leave out parts of the model's, but add none: `*:latest` is no way to allow or deny every model. */
