@@ -1,6 +1,6 @@
 const NO_WORDS = new DataView(new ArrayBuffer(0))
 
-/** Reads a list of chunks as one run of bytes. Each read starts from the chunk of the last, so reads in order are one pass. */
+/** Reads a list of chunks as one run of bytes. It remembers its chunk, so reads in order take one pass. */
 export class ChunkCursor {
   readonly #chunks: readonly Buffer[]
   #index = 0

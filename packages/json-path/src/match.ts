@@ -19,7 +19,7 @@ const OPENING_BYTES = 64
 /** The start of a string, without its closing quote or half an escape. */
 const OPENING = /^"(?:[^"\\]|\\[^u]|\\u.{4})*/
 
-/** Copies a range of a chunk to its member's `raw`. Of an oversized value, it copies only what `Match.opening` needs. */
+/** Copies a range of a chunk to its member's `raw`. Of an oversized value, only what `Match.opening` needs. */
 export function copyValue(member: OpenMember, chunk: Buffer, from: number, end: number, oversized: boolean): void {
   const room = !oversized ? end - from : member.firstByte === QUOTE ? OPENING_BYTES - member.raw.length : 0
   if (room > 0) member.raw += chunk.toString('latin1', from, Math.min(from + room, end))

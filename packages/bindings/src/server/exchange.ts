@@ -289,7 +289,7 @@ export class ServerExchange implements RequestHandler, Caller, FaultBoundary {
     }
   }
 
-  /** The caller that left has the whole reply. SDKs hang up at a stream's final event, and a WebSocket ends that way too. */
+  /** For a caller that left. SDKs hang up at a stream's final event, and a WebSocket always ends by closing. */
   #hasWholeReply(): boolean {
     const reply = this.#reply
     if (!reply || this.#readerBehind) return false

@@ -118,7 +118,7 @@ const OUTPUT = ['$.item', '$.output[*]', '$.response.output[*]']
 /** A compaction's output repeats items of its input, whose ids the caller chose. Those are not kept as its own. */
 export const compactionIds: IssuedIds = {
   fields: [{ kind: 'response', when: 'stored', paths: ['$.id', '$.response.id'] }],
-  // The ends of "item" and "response". A search stops at each occurrence of a marker's first byte, and quotes are common.
+  // The ends of "item" and "response". A marker that starts with a byte as common as a quote is slow to search for.
   markers: ['tem"', 'ponse"'],
 }
 

@@ -60,8 +60,8 @@ class EagerReader extends EventReader {
 }
 
 /**
- * Records the caller as the owner of a reply's ids. As a watcher it finds them, and as a stage it holds the reply back until every
- * replica would know them, so that a caller can use an id as soon as it has it.
+ * Records the caller as the owner of a reply's ids. As a watcher it finds them, and as a stage it holds the reply
+ * back until every replica would know them, so that a caller can use an id as soon as it has it.
  */
 class IssuedIdGate extends ReplyStage implements Watcher, FieldListener<IssuedField> {
   readonly #reader: EventReader

@@ -114,7 +114,7 @@ function checkedSelector(value: unknown): Selector {
 
 const ASK = '"include_usage":true'
 
-/** The smallest edit that makes a chat stream report its usage, or nothing if it does or the provider will refuse it. */
+/** The smallest edit that makes a chat stream report its usage. Missing if it already does, or is invalid. */
 export function usageSplice(stream: Match, options?: Match, includeUsage?: Match): Splice | undefined {
   const replacing = ({ start, end }: Match, text: string): Splice => ({ start, end, text })
   const inserting = (at: number, text: string): Splice => ({ start: at, end: at, text })

@@ -11,7 +11,7 @@ import { PROMPT_PATHS, TEXT_BYTES } from './prompt-fingerprint.ts'
 
 /** The features that read more of a request than its model. */
 export interface Needs extends RouteNeeds {
-  /** Some route has several. It applies to every route, since a stored response is continued on the client that holds it. */
+  /** On any route. It affects them all, since a stored response is continued on the client that holds it. */
   readonly severalExits: boolean
   readonly router: boolean
   readonly metering: boolean
