@@ -7,7 +7,7 @@ import { writeDeclarations } from './declarations.ts'
 const dist = join(ROOT, 'dist')
 const withTypes = !process.argv.includes('--no-types')
 
-// A quick build leaves old chunks be: a gateway that is running from this folder may yet import one.
+// A quick build keeps old chunks: a gateway that is running from this folder may still import one.
 if (withTypes) rmSync(dist, { recursive: true, force: true })
 await bundle(dist)
 writeFileSync(join(dist, 'schema.json'), configJsonSchemaText())

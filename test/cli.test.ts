@@ -42,6 +42,7 @@ describe('usage', () => {
   })
 
   test.each([
+    [['check', '-c', ''], 'It must name a file'],
     [['chekc'], "unknown command 'chekc'\n(Did you mean check?)"],
     [['--upstraem', 'x'], 'Did you mean --upstream?'],
     [['--workers', '0'], 'a whole number from 1'],
@@ -117,6 +118,12 @@ describe('check', () => {
     expect(provider.requests).toEqual([])
     await chat((await serveCli([], { cwd })).url)
     expect(provider.last.url).toBe('/api/paas/v4/chat/completions?sig=hunter2')
+  })
+
+  test('marks an exit that is disabled', async () => {
+    const config = configFor({ url: 'http://127.0.0.1:1' }, { key: 'none', enabled: false })
+    const { stdout } = await runCli(['check'], { cwd: folderWith({ 'throughline.yaml': config }) })
+    expect(stdout).toContain('key: none, disabled')
   })
 
   test.each(['check', 'serve'])('%s lists every error and exits with 1', async (command) => {

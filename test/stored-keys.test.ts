@@ -62,6 +62,10 @@ test.each([
   ['https://admin.example.com/llm/', 'https://admin.example.com/llm'],
 ])('--admin %s is %s', (given, url) => expect(adminUrlOf(given)).toBe(url))
 
+test.for(['', ' ', '/', 'http://', 'http:///api', '70000', 'ftp://gateway'])('--admin %j names no listener', (given) =>
+  expect(() => adminUrlOf(given)).toThrow('--admin takes a port or a URL'),
+)
+
 describe.skipIf(!hasRedis)('on Redis', () => {
   let redis: Awaited<ReturnType<typeof startRedis>>
   beforeAll(async () => {

@@ -20,7 +20,7 @@ export interface ProviderScript {
   readonly framing: 'sized' | 'streamed' | 'cut'
 }
 
-/** One exchange. Its two scripts also play against each other with nothing between them, which is the oracle. */
+/** One exchange. Its two scripts are also played with no proxy between them, which gives the expected result. */
 export interface Scenario {
   readonly dialect: 'openai' | 'anthropic' | 'gemini' | 'ollama' | 'bedrock'
   readonly name: string

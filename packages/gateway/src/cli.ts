@@ -2,8 +2,9 @@
 import { Argument, Command, InvalidArgumentError, Option } from 'commander'
 import manifest from '../../../package.json' with { type: 'json' }
 import type { Config } from './config/index.ts'
+import { DIGEST_PREFIX, newKey } from './config/key-digest.ts'
 
-// Each command's module is imported when it is used, so that none waits for what only the others need.
+// Each command's module is imported when it is used, so that a command loads only what it needs.
 
 const program = new Command('throughline')
   .description(`${manifest.description}.\nWith no command, it serves.`)
@@ -21,7 +22,9 @@ function command(name: string, description: string, ...usages: string[]): Comman
 }
 
 function configOption(): Option {
-  return new Option('-c, --config <file>', 'the config file (default: throughline.yaml, if there is one)')
+  return new Option('-c, --config <file>', 'the config file (default: throughline.yaml, if there is one)').argParser(
+    fileName,
+  )
 }
 
 function upstreamOption(): Option {
@@ -39,6 +42,12 @@ function wholeNumber(least: number, most: number): (text: string) => number {
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text)
     throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`)
   }
+}
+
+/** A shell variable that is not set gives an empty one. */
+function fileName(text: string): string {
+  if (text !== '') return text
+  throw new InvalidArgumentError('It must name a file.')
 }
 
 function dollars(text: string): number {
@@ -114,7 +123,7 @@ command(
   })
 
 command('init', 'Write a starter config, and its JSON Schema beside it', '', '-c config/throughline.yaml')
-  .option('-c, --config <file>', 'the file to write', 'throughline.yaml')
+  .option('-c, --config <file>', 'the file to write', fileName, 'throughline.yaml')
   .action(async (options) => (await import('./commands/init.ts')).init(options.config))
 
 command(
@@ -125,9 +134,15 @@ command(
   .addArgument(new Argument('<gateway>', 'whose config it is').choices(['litellm']))
   .argument('<file>', 'its config file')
   .option('--openai-compatible', "also serve Claude and Gemini to OpenAI's SDK, through the providers' own imitations")
-  .action(async (_, file, options) => (await import('./commands/import.ts')).importConfig(file, options))
+  .action(async (_, file: string, { openaiCompatible }) => {
+    const { importLiteLlm } = await import('./import/litellm.ts')
+    const { config, report } = importLiteLlm(file, { env: process.env, openaiCompatible })
+    if (config === undefined) process.exitCode = 1
+    else process.stdout.write(config)
+    console.error(report)
+  })
 
-const key = command(
+const keyCommand = command(
   'key',
   'Make a key for the config, or add, list and revoke stored keys',
   '',
@@ -135,7 +150,18 @@ const key = command(
   'list',
 )
   .option('--json', 'print JSON')
-  .action(async (options) => (await import('./commands/key.ts')).key(options))
+  .action(({ json }) => {
+    const { key, digest } = newKey()
+    const hash = DIGEST_PREFIX + digest
+    if (json) return console.log(JSON.stringify({ key, hash }))
+    console.log(`key:  ${key}
+hash: ${hash}
+
+Give the key to the caller; it is kept nowhere. In the config, put this under their project.
+Under a tenant it works too, but then no project's limits apply to it.
+
+  keys: ["${hash}"]`)
+  })
 
 /** A command that calls the admin API of a running gateway. */
 function managing(subcommand: Command): Command {
@@ -147,7 +173,7 @@ function managing(subcommand: Command): Command {
 
 const manage = (): Promise<typeof import('./commands/manage.ts')> => import('./commands/manage.ts')
 
-managing(key.command('add').description('Make a stored key, and its project if there is none'))
+managing(keyCommand.command('add').description('Make a stored key, and its project if there is none'))
   .requiredOption('--tenant <name>', 'a tenant of the config')
   .requiredOption('--project <name>', 'the person or app that gets the key')
   .option('--expires-in <duration>', 'such as 12h or 30d (default: never)')
@@ -156,13 +182,13 @@ managing(key.command('add').description('Make a stored key, and its project if t
   .addHelpText('after', examples('key add --tenant acme --project ci --expires-in 90d'))
   .action(async (_, self: Command) => (await manage()).addKey(self.optsWithGlobals()))
 
-managing(key.command('list').description('List the stored keys, without their secrets'))
+managing(keyCommand.command('list').description('List the stored keys, without their secrets'))
   .option('--tenant <name>', 'only this tenant')
   .option('--project <name>', 'only this project')
   .option('--json', 'print JSON')
   .action(async (_, self: Command) => (await manage()).listKeys(self.optsWithGlobals()))
 
-managing(key.command('revoke').description('Revoke a stored key'))
+managing(keyCommand.command('revoke').description('Revoke a stored key'))
   .argument('<id>', 'as `key list` shows it, or the key itself')
   .action(async (id, options) => (await manage()).revokeKey(id, options))
 

@@ -22,7 +22,7 @@ export async function callOut(url: string, stop: AbortSignal, json?: object): Pr
   const message = json
     ? { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(json) }
     : { method: 'GET', headers: { accept: 'application/json' } }
-  // undici heeds a request's own signal only once it is connected.
+  // undici ignores a request's own signal until it is connected.
   for (const either of [stop, signal]) either.addEventListener('abort', end)
   try {
     const { origin, pathname, search } = new URL(url)

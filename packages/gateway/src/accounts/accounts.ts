@@ -7,6 +7,7 @@ import type { Config, LimitsConfig, ProjectConfig, TenantConfig } from '../confi
 import { projectSettings } from '../config/schema/tenant.ts'
 import { policySpec } from '../wiring/router.ts'
 
+/** How many different policies, and sets of project settings, are kept. */
 const SHARED = 10_000
 
 /** A project's `limits`, `routing` and `allow_paths`, as the config's schema gives them. */
@@ -61,7 +62,7 @@ export class Accounts {
     return { principal: { tenant: name, project }, allowsPath, policy, payer }
   }
 
-  /** Settings that this version does not know may be restrictions, so they are not passed over. */
+  /** Settings that this version does not know may be restrictions, so they are not ignored. */
   ofStored({ tenant, project, settings }: StoredProject): Account | undefined {
     const { data } = projectSettings.safeParse(settings)
     if (data) return this.of(tenant, project, data)

@@ -5,7 +5,7 @@ import { digestOf, KEY_PREFIX } from '../config/key-digest.ts'
 import type { Directory } from './directory.ts'
 import type { Tokens, VerifiedToken } from './tokens.ts'
 
-/** Past these, the least recently used is looked up or verified again. Tokens turn over, so fewer are worth keeping. */
+/** Past these, the least recently used is looked up or verified again. Tokens expire soon, so fewer are kept. */
 const CACHED_KEYS = 200_000
 const CACHED_TOKENS = 20_000
 /** A JWT's header is a JSON object, and this is how one starts in base64url. */
@@ -14,7 +14,7 @@ const TOKEN_START = /^e[wy]/
 interface Cached {
   readonly account: Account
   readonly expiresAt: number
-  /** Of the registry, from before anything was read from it. */
+  /** The registry's revision, taken before the account was read. */
   readonly revision: number
 }
 
@@ -112,7 +112,7 @@ export class Credentials {
   }
 }
 
-/** With `max`, an LRUCache would allocate all its room at once. */
+/** With `max`, an LRUCache would allocate all its slots at once. */
 function growingCache<Value extends object>(entries: number): LRUCache<string, Value> {
   return new LRUCache({ maxSize: entries, sizeCalculation: () => 1 })
 }

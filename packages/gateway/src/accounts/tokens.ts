@@ -15,7 +15,7 @@ export interface VerifiedToken {
   readonly tenant: string
   readonly project: string
   readonly expiresAt: number
-  /** Of the signing keys that it was verified with. */
+  /** The generation of the signing keys that verified it. */
   readonly generation: number
 }
 

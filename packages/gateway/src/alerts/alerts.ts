@@ -11,14 +11,14 @@ import { BudgetAlerts } from './budget-alerts.ts'
 import { Webhook } from './webhook.ts'
 
 const CHECK_MS = 500
-/** Something that flaps is told of this often at most. */
+/** The least time between two alerts that the same thing has failed. */
 const QUIET_MS = 60_000
 /** A failure whose end was never seen, as when its worker died, does not hide new ones for longer. */
 const REPEAT_MS = 3_600_000
 /** Callers name the models, so their number has no other bound. */
 const MAX_BREAKERS = 100
 
-/** What a process that serves is watched through. */
+/** How alerts read the state of a process that serves requests. */
 export interface Watched {
   directory(): Directory | undefined
   failureOf(part: Exclude<Part, 'config'>): string | undefined
@@ -26,8 +26,8 @@ export interface Watched {
   isUp(client: string, model: string | undefined, caller: Principal | undefined): boolean | undefined
 }
 
-/** The last that was said of something that failed. */
-interface Told {
+/** The last alert about something that failed. */
+interface Sent {
   failing: boolean
   readonly failedAt: number
   /** A failure that came too soon after the last. */
@@ -52,7 +52,7 @@ export async function alertsFor(
 
 /**
  * Watches budgets, backends, the store, the issuer and the config. Workers pass changes of state to the primary, so
- * that each is told once. Replicas cannot agree on those, since the store may be what failed, so each tells its own.
+ * that each is sent once. Replicas cannot agree on those, since the store may be what failed, so each sends its own.
  */
 export class Alerts {
   readonly #watched: Watched | undefined
@@ -63,7 +63,7 @@ export class Alerts {
   /** What this process sees failing. */
   readonly #failing = new Set<Part>()
   readonly #openBreakers = new Map<string, OpenBreaker>()
-  readonly #told = new Map<string, Told>()
+  readonly #sent = new Map<string, Sent>()
   #checkingBudgets: Promise<void> | undefined
 
   /** The primary of several workers has nothing of its own to watch. */
@@ -97,7 +97,7 @@ export class Alerts {
 
   /** With no cause, the part works. */
   onState(part: Part, cause: string | undefined): void {
-    // A worker's config is the primary's to judge.
+    // With workers, the primary reports the config's state.
     if (this.#failing.has(part) === (cause !== undefined) || (part === 'config' && isPoolWorker())) return
     if (!this.#failing.delete(part)) this.#failing.add(part)
     this.#report(partChange(part, cause))
@@ -114,10 +114,10 @@ export class Alerts {
 
   #check(): void {
     const watched = this.#watched
-    for (const [subject, { failing, failedAt, held }] of this.#told) {
+    for (const [subject, { failing, failedAt, held }] of this.#sent) {
       if (failing || this.#isWithin(QUIET_MS, failedAt)) continue
-      this.#told.delete(subject)
-      if (held) this.#tell(held)
+      this.#sent.delete(subject)
+      if (held) this.#send(held)
     }
     if (!watched) return
     for (const part of ['store', 'issuer'] as const) this.onState(part, watched.failureOf(part))
@@ -146,22 +146,22 @@ export class Alerts {
 
   #report(stateChange: StateChange): void {
     if (isPoolWorker()) process.send?.({ stateChange }, () => {})
-    else this.#tell(stateChange)
+    else this.#send(stateChange)
   }
 
   readonly #onWorkerMessage = (_worker: unknown, { stateChange }: { stateChange?: StateChange }): void => {
-    if (stateChange) this.#tell(stateChange)
+    if (stateChange) this.#send(stateChange)
   }
 
-  #tell(change: StateChange): void {
+  #send(change: StateChange): void {
     const { subject, failing, alert } = change
-    const told = this.#told.get(subject)
-    if (told && !told.failing) {
-      told.held = failing ? change : undefined
+    const sent = this.#sent.get(subject)
+    if (sent && !sent.failing) {
+      sent.held = failing ? change : undefined
       return
     }
-    if (failing ? told && this.#isWithin(REPEAT_MS, told.failedAt) : !told) return
-    this.#told.set(subject, { failing, failedAt: failing || !told ? this.#now() : told.failedAt })
+    if (failing ? sent && this.#isWithin(REPEAT_MS, sent.failedAt) : !sent) return
+    this.#sent.set(subject, { failing, failedAt: failing || !sent ? this.#now() : sent.failedAt })
     const host = hostname()
     void this.#webhook.send({ ...alert, text: `${alert.text} (on ${quoted(host)})`, host })
   }

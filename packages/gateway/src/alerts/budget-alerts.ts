@@ -10,13 +10,13 @@ const CLAIM_MS = 15_000
 /** A mark outlasts its period, in case a replica's clock is behind. */
 const MARK_KEPT_MS = 7 * 86_400_000
 const REMEMBERED = 100_000
-/** One oversized request says nothing of a budget that is mostly there, and must not use up its last alert. */
+/** The share that must be spent before a refusal counts as running out. Below it, the request was just too large. */
 const REFUSAL_COUNTS_FROM = 0.5
 
 /** By tenant, then by project: each account to check, with the periods whose budget has refused a request. */
 type Touched = Map<string, Map<string | undefined, Set<Period> | undefined>>
 
-/** Tells of each threshold of a budget once in its period. The store decides which replica does. */
+/** Sends an alert for each threshold of a budget, once in its period. The store decides which replica sends it. */
 export class BudgetAlerts {
   thresholds: readonly number[] = []
   readonly #webhook: Webhook
@@ -30,7 +30,7 @@ export class BudgetAlerts {
     this.#now = now
   }
 
-  /** All that a request pays for alerts. */
+  /** The only work that alerts add to a request. */
   onExchange({ principal, cost, error }: ExchangeRecord): void {
     if (!principal) return
     const { tenant, project } = principal
@@ -70,7 +70,7 @@ export class BudgetAlerts {
 
   /** A request is admitted only if it fits, so spend seldom reaches the limit. A budget has run out when it refuses. */
   #judge(directory: Directory, budget: Budget, hasRefused: boolean): void {
-    // A budget of nothing is a way to shut someone out, and no news.
+    // A budget of zero blocks an account on purpose, so it raises no alert.
     if (budget.limit === 0) return
     const spent = shareSpent(budget)
     const hasRunOut = hasRefused && spent >= REFUSAL_COUNTS_FROM
@@ -94,7 +94,7 @@ export class BudgetAlerts {
       onSent: () => markSent(store.registry, name, forgetAt),
     })
     if (delivery !== 'sent' && claim !== 'sent') {
-      // Its holder may die, and the webhook may come back.
+      // Try again later: the replica with the claim may die, and the webhook may come back.
       const again = (): void => {
         this.#handled.delete(name)
         this.#touch(tenant, project, threshold === 1 ? period : undefined)

@@ -48,7 +48,7 @@ export class Webhook {
     return delivery
   }
 
-  /** What is queued gets a moment, and no retry. */
+  /** Waits briefly for the queued alerts, and does not retry them. */
   async close(): Promise<void> {
     this.#closing.abort()
     await Promise.race([this.#last, sleep(CLOSE_WAIT_MS, undefined, { ref: false })])

@@ -2,10 +2,10 @@ import { dialects, OPAQUE } from '@throughline/dialects'
 import { isGlob, renamed } from '@throughline/patterns'
 import { platforms } from '@throughline/platforms'
 import { describeGuess } from '@throughline/prices'
-import type { Address, ClientConfig, Config, RouteConfig } from '../config/index.ts'
+import { type Address, type ClientConfig, type Config, formatAddress, type RouteConfig } from '../config/index.ts'
 import { type ConfigFlags, chooseConfig } from '../config/origin.ts'
 import { buildPrices, describeUnpriced, doubtfulPrices } from '../wiring/prices.ts'
-import { inColumns } from './columns.ts'
+import { inColumns } from './format.ts'
 
 export async function check(flags: ConfigFlags): Promise<void> {
   const { file, load } = chooseConfig(flags)
@@ -34,8 +34,8 @@ function overview({ server, admin, jwt, alerts, tenants, has_tenants, models, me
   return rows
 }
 
-function urlOf({ host, port }: Address, secure: boolean): string {
-  return `${secure ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`
+function urlOf(address: Address, secure: boolean): string {
+  return `${secure ? 'https' : 'http'}://${formatAddress(address)}`
 }
 
 function describeRoute(route: RouteConfig, index: number, { clients }: Config): string {
@@ -51,17 +51,23 @@ function describeRoute(route: RouteConfig, index: number, { clients }: Config): 
   return [heading, ...inColumns(rows)].join('\n  ')
 }
 
-/** A row for each dialect that can come this way, with the URL that a chat request would go to. */
+function describeKey({ key }: ClientConfig): string {
+  if (typeof key === 'string') return key
+  return 'from' in key ? `from ${key.from}` : 'secret'
+}
+
+/** A row for each dialect that can reach this exit, with the URL that a chat request would go to. */
 function exitRows(route: RouteConfig, exit: RouteConfig['exit'][number], client: ClientConfig): string[][] {
   const named = route.when.flatMap(({ model = [] }) => model).find((pattern) => !isGlob(pattern))
   const alias = exit.model ?? route.with.model
   const model = alias ?? named ?? 'MODEL'
   const sent = renamed(client.rename, model)
   const notes = [
-    `key: ${typeof client.key === 'string' ? client.key : 'from' in client.key ? `from ${client.key.from}` : 'secret'}`,
+    `key: ${describeKey(client)}`,
     alias !== undefined && `model: ${sent}`,
     alias === undefined && sent !== model && `${model} as ${sent}`,
     exit.weight !== undefined && `weight: ${exit.weight}`,
+    !client.enabled && 'disabled',
   ]
   const spoken = [...dialects.values()].filter(({ name }) => client.dialect.includes(name))
   const reaching = spoken.filter(({ name }) => route.when.some(({ dialect }) => dialect?.includes(name) ?? true))

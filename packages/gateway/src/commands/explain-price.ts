@@ -1,5 +1,5 @@
 import { type Price, type Rate, ratesIn, unitOf } from '@throughline/prices'
-import { inColumns } from './columns.ts'
+import { formatCount, inColumns } from './format.ts'
 
 export interface ExplainedPrice {
   /** The rates are those of another model of the family. */
@@ -32,10 +32,9 @@ export function explainPrice(price: Price, at: number): ExplainedPrice {
 
 export function describePrice(label: string, price: ExplainedPrice | undefined): string[] {
   if (!price?.rates.length) return [`${label}: ${price ? 'free' : 'no price'}`]
-  const count = new Intl.NumberFormat('en-US').format
   const rows = price.rates.map(({ unit, per, usd, tiers, source = '' }) => [
     unit,
-    `$${usd} per ${count(per)}${tiers.map((tier) => `, $${tier.usd} above ${count(tier.above)} in`).join('')}`,
+    `$${usd} per ${formatCount(per)}${tiers.map((tier) => `, $${tier.usd} above ${formatCount(tier.above)} in`).join('')}`,
     source,
   ])
   const notes = `${price.estimated ? ', estimated' : ''}${price.factor === 1 ? '' : `, with price_factor ${price.factor}`}`

@@ -12,6 +12,7 @@ import { clientSettings } from '../wiring/clients.ts'
 import { buildPrices } from '../wiring/prices.ts'
 import { buildRouter } from '../wiring/router.ts'
 import { describePrice, type ExplainedPrice, explainPrice } from './explain-price.ts'
+import { formatFields } from './format.ts'
 
 const ASSUMED_INPUT_TOKENS = 1000
 
@@ -126,21 +127,17 @@ function locate(dialect: Dialect, options: ExplainOptions): { path: string; endp
 }
 
 function describe({ request, routes, decision, attempts, prices, refusal }: Explanation): string {
-  const pairs = (fields: object): string =>
-    Object.entries(fields)
-      .flatMap(([name, value]) => (value === undefined ? [] : `${name} ${value}`))
-      .join(', ')
   const { mode, strategy, weights, downgraded } = decision
   const candidates = decision.candidates.map(({ model, exit, score }, index) => {
     const attempt = attempts[index]
-    const notes = pairs({ score, 'sent as': attempt?.model === model ? undefined : attempt?.model })
+    const notes = formatFields({ score, 'sent as': attempt?.model === model ? undefined : attempt?.model })
     const where = attempt ? `routes[${attempt.route}], ${attempt.url}` : 'past max_failovers'
     return `${index + 1}. ${label(model, exit)}${notes && ` (${notes})`}: ${where}`
   })
   const sections: [title: string, lines: string[]][] = [
-    ['Request', [pairs(request)]],
+    ['Request', [formatFields(request)]],
     ['Routes', routes.map(({ route, mismatch }) => `routes[${route}]: ${mismatch ?? 'matches'}`)],
-    ['Decision', [pairs({ mode, strategy, weights: weights && `(${pairs(weights)})`, downgraded })]],
+    ['Decision', [formatFields({ mode, strategy, weights: weights && `(${formatFields(weights)})`, downgraded })]],
     ['Candidates', candidates],
     ['Prices', prices.flatMap(({ model, exit, price }) => describePrice(label(model, exit), price))],
     ['Excluded', decision.excluded.map(({ model, exit, reason }) => `${label(model, exit)}: ${reason}`)],

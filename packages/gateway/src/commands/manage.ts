@@ -1,9 +1,10 @@
 import type { KeyJson } from '@throughline/admin'
 import { type BudgetJson, keyIdOf } from '@throughline/ledger'
+import { formatAddress } from '../config/index.ts'
 import { digestOf, KEY_PREFIX } from '../config/key-digest.ts'
 import { chooseConfig } from '../config/origin.ts'
 import { isPlaceholder } from '../config/references.ts'
-import { inColumns } from './columns.ts'
+import { inColumns } from './format.ts'
 
 const TIMEOUT_MS = 30_000
 const TOKEN_VARIABLE = 'THROUGHLINE_MANAGE_TOKEN'
@@ -58,7 +59,8 @@ export async function listKeys(options: ManageOptions): Promise<void> {
 
 /** Whoever finds a leaked key has the key, and not its id. Only the id is sent. */
 export async function revokeKey(idOrKey: string, options: ManageOptions): Promise<void> {
-  const id = idOrKey.startsWith(KEY_PREFIX) ? keyIdOf(digestOf(idOrKey.trim())) : idOrKey
+  const given = idOrKey.trim()
+  const id = given.startsWith(KEY_PREFIX) ? keyIdOf(digestOf(given)) : given
   await new AdminClient(options).call('DELETE', `/api/keys/${segment(id)}`)
   console.log(`Revoked ${id}.`)
 }
@@ -85,11 +87,13 @@ function segment(name: string): string {
 }
 
 export function adminUrlOf(given: string | undefined, { host, port } = { host: '127.0.0.1', port: 4001 }): string {
-  const reachable = ANY_ADDRESS[host] ?? host
-  const address = given ?? `${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`
-  if (address.includes('://')) return address.replace(/\/+$/, '')
+  if (given === undefined) return `http://${formatAddress({ host: ANY_ADDRESS[host] ?? host, port })}`
   // A URL would read a port alone as an IPv4 address, and the token would be sent there.
-  return `http://${address.replace(/^:?(\d+)\/*$/, '127.0.0.1:$1').replace(/\/+$/, '')}`
+  const address = given.replace(/^:?(\d+)\/*$/, '127.0.0.1:$1')
+  const url = address.includes('://') ? address : `http://${address}`
+  // With no host, the start of the API's path would be taken for one.
+  if (/^https?:\/\/[^/]/i.test(url) && URL.canParse(url)) return url.replace(/\/+$/, '')
+  throw new Error(`--admin takes a port or a URL such as http://127.0.0.1:4001, not ${JSON.stringify(given)}`)
 }
 
 /** Calls a running gateway's admin API. Its address and token are the config's, unless they are given. */
@@ -107,7 +111,7 @@ class AdminClient {
         token === undefined ? 'The config has no admin.manage_token' : 'admin.manage_token cannot be read here'
       throw new Error(`${cause}. Set it, or put the gateway's token in ${TOKEN_VARIABLE}.`)
     }
-    // A bad header's error would quote it.
+    // The error that `fetch` gives for a bad header would quote the token.
     if (!/^[!-~]+$/.test(token)) throw new Error(`${TOKEN_VARIABLE} has a character that no token holds`)
     this.#url = adminUrlOf(admin, settings?.listen)
     this.#token = token

@@ -10,7 +10,7 @@ import {
 import { type SpendName, type SpendQuery, type SpendRow, scanSpend, Tally } from '@throughline/ledger'
 import { NANOS_PER_USD } from '@throughline/stream'
 import type { Config } from '../config/index.ts'
-import { inColumns } from './columns.ts'
+import { formatCount, inColumns } from './format.ts'
 
 export interface SpendOptions extends SpendQuery, SpendTerms {
   readonly json?: boolean | undefined
@@ -34,10 +34,9 @@ function whyEmpty({ metering }: Config, { tenant }: SpendOptions): string {
 
 function tableOf(rows: readonly SpendRow[], names: readonly SpendName[]): string {
   const total = new Tally([]).add(rows).rows[0] as SpendRow
-  const count = new Intl.NumberFormat('en-US').format
   const figures = (row: SpendRow): string[] => [
-    ...[row.requests, row.inputTokens, row.outputTokens, row.cacheReadTokens, row.cacheWriteTokens].map(count),
-    ...[row.estimatedRequests, row.unpricedRequests].map(count),
+    ...[row.requests, row.inputTokens, row.outputTokens, row.cacheReadTokens, row.cacheWriteTokens].map(formatCount),
+    ...[row.estimatedRequests, row.unpricedRequests].map(formatCount),
     (row.cost / NANOS_PER_USD).toFixed(6),
   ]
   const head = [

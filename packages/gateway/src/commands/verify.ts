@@ -2,7 +2,7 @@ import { dialects } from '@throughline/dialects'
 import { createGateway } from '../gateway.ts'
 import { Stage } from '../verify/stage.ts'
 import { type Result, runSuite } from '../verify/suite.ts'
-import { tableOf } from './verify-table.ts'
+import { inColumns } from './format.ts'
 
 /** Another gateway is set up before the suite runs, so it has to know where the mock provider will be. */
 const DEFAULT_PROVIDER_PORT = 4010
@@ -36,4 +36,26 @@ async function runOnOwnBindings(stage: Stage): Promise<Result[]> {
 function entryOf(through: string): URL {
   if (/^https?:\/\//.test(through) && URL.canParse(through)) return new URL(through)
   throw new Error(`--through takes a URL such as http://127.0.0.1:8080, not ${JSON.stringify(through)}`)
+}
+
+/** A row for each scenario, with what differed under it, and a last line that sums up. */
+function tableOf(results: readonly Result[], subject: string): string {
+  const cells = results.map((result) => [result.dialect, result.scenario, `${result.splits}`, verdictOf(result)])
+  const [head, ...rows] = inColumns([['DIALECT', 'SCENARIO', 'SPLITS', 'RESULT'], ...cells], (column) => column === 2)
+  const lines = results.flatMap(({ difference }, index) => [
+    rows[index],
+    ...(difference ? [`    expected  ${difference.expected}`, `    actual    ${difference.actual}`] : []),
+  ])
+  const differing = results.filter(({ difference }) => difference).length
+  const summary =
+    differing === 0
+      ? `All ${results.length} scenarios are identical through ${subject}.`
+      : `${differing} of ${results.length} scenarios differ through ${subject}.`
+  return [head, ...lines, '', summary].join('\n')
+}
+
+function verdictOf({ difference }: Result): string {
+  if (!difference) return 'identical'
+  const { part, byte, split } = difference
+  return `DIFFERS: ${part}${byte === undefined ? '' : ` at byte ${byte}`} (${split})`
 }

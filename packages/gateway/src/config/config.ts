@@ -6,8 +6,9 @@ import type { ConfigFile } from './schema/file.ts'
 
 export type ServerConfig = ConfigFile['server'][number]
 export type RouteConfig = ConfigFile['routes'][number]
-export type ClientSettings = z.output<typeof client>
-export type ClientConfig = ClientSettings & { provider: string; url: string }
+/** A client before its `provider` and `url` get their defaults. */
+export type ClientEntry = z.output<typeof client>
+export type ClientConfig = ClientEntry & { provider: string; url: string }
 export type ModelConfig = ValueOf<ConfigFile['models']>
 export type AlertsConfig = NonNullable<ConfigFile['alerts']>
 export type RoutingConfig = NonNullable<ConfigFile['routing']>
@@ -35,13 +36,20 @@ export interface Config extends Omit<ConfigFile, '$schema' | 'clients' | 'meteri
 
 const CREDENTIAL_NAME = /auth|key|token|secret|sig|cookie|passw|credential|^code$/i
 
-export function hasOwnCredential({ key, headers, query }: ClientSettings): boolean {
+export function hasOwnCredential({ key, headers, query }: ClientEntry): boolean {
   return typeof key === 'object' || [...headers.keys(), ...query.keys()].some((name) => CREDENTIAL_NAME.test(name))
 }
 
 /** An entry of `models` that has only a price changes nothing of what is routed or listed. */
 export function isInRegistry({ price, ...description }: ModelConfig): boolean {
   return price === undefined || Object.values(description).some((value) => value !== undefined)
+}
+
+/** Whether a request may have more than one backend to go to. */
+export function hasSeveralExits({ routes, clients, has_router }: Config): boolean {
+  const isSeveral = ({ exit }: RouteConfig): boolean =>
+    exit.length > 1 || exit.some(({ to }) => clients.get(to)?.expand_dns)
+  return has_router || routes.some(isSeveral)
 }
 
 export function completeConfig({ $schema: _, ...file }: ConfigFile, baseDir: string): Config {
@@ -62,7 +70,7 @@ export function completeConfig({ $schema: _, ...file }: ConfigFile, baseDir: str
   }
 }
 
-function completeClient(name: string, client: ClientSettings): ClientConfig {
+function completeClient(name: string, client: ClientEntry): ClientConfig {
   const platform = client.platform && platforms[client.platform]
   const usual = platform?.provider ?? (cloudKeyOf(client.key)?.from === 'azure' ? 'azure' : name)
   const url = client.url ?? (platform?.origin(client.location as string) as string)

@@ -25,10 +25,10 @@ const KINDS: Readonly<Record<string, string>> = {
   string: 'text',
 }
 
-/** The nearest name, `models`, would lead the wrong way. */
+/** Suggesting the nearest name, `models`, would mislead. */
 const FROM_LITELLM = '"model_list" is a LiteLLM setting: write routes and clients in its place (see docs/litellm.md)'
 
-/** Words zod's findings for an operator. None of these quotes a value, which may be a secret. */
+/** Rewords zod's issues for an operator. No message quotes a value, which may be a secret. */
 export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return 'is required'
   if (issue.input === null) return 'has no value'

@@ -23,10 +23,11 @@ export function loadConfig(file: string, env?: Env, options: LoadOptions = {}): 
     return parseSource(input, { env, baseDir: dirname(resolve(file)), withoutSecrets }, source)
   } catch (error) {
     if (listen === undefined || !(error instanceof ConfigError)) throw error
-    throw new ConfigError(error.problems.map(blamingTheFlag), error.files, error.tenants)
+    throw new ConfigError(error.problems.map(asFlagProblem), error.files, error.tenants)
   }
 }
 
+/** Adds an empty `tenants` if there is none, unless a server says `auth: none`. */
 function keptClosed(input: unknown): unknown {
   const isOpened = (server: unknown): boolean => isMapping(server) && server.auth === 'none'
   return isMapping(input) && ![input.server].flat().some(isOpened) ? { tenants: {}, ...input } : input
@@ -42,6 +43,6 @@ function withListen(input: unknown, listen: string): unknown {
   return { ...input, server: Array.isArray(input.server) ? [{ ...server, listen }] : { ...server, listen } }
 }
 
-function blamingTheFlag(problem: ConfigProblem): ConfigProblem {
+function asFlagProblem(problem: ConfigProblem): ConfigProblem {
   return /^server(\[0])?\.listen$/.test(problem.setting) ? { setting: '--listen', message: problem.message } : problem
 }

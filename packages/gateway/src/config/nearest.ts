@@ -2,16 +2,16 @@ import leven from 'leven'
 
 const MOST_LISTED = 12
 
-/** The known name that `given` is most likely a slip for. */
+/** The known name that `given` is most likely a misspelling of. */
 export function nearest(given: string, known: Iterable<string>): string | undefined {
-  const slip = simplified(given)
+  const typed = simplified(given)
   let best: string | undefined
   // Two letters that changed places are two edits.
-  let least = Math.max(slip.length > 3 ? 2 : 1, Math.floor(slip.length / 3)) + 1
+  let least = Math.max(typed.length > 3 ? 2 : 1, Math.floor(typed.length / 3)) + 1
   for (const name of known) {
     const target = simplified(name)
-    const overlaps = Math.min(slip.length, target.length) >= 3 && (slip.includes(target) || target.includes(slip))
-    const edits = leven(slip, target, { maxDistance: least })
+    const overlaps = Math.min(typed.length, target.length) >= 3 && (typed.includes(target) || target.includes(typed))
+    const edits = leven(typed, target, { maxDistance: least })
     if (edits < least) [best, least] = [name, edits]
     else if (overlaps) best ??= name
   }

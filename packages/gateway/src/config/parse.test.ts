@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { defaultConfig } from './default-config.ts'
 import { ConfigError, digestOf, parseConfig } from './index.ts'
+import { defaultConfig } from './origin.ts'
 
 const main = { dialect: 'openai', url: 'http://127.0.0.1:1/v1', key: 'caller' }
 const base = { routes: [{ exit: 'main' }], clients: { main } }
@@ -135,7 +135,7 @@ describe('normalising', () => {
 
   test('the built-in configs are valid and hold no key', () => {
     for (const upstream of [undefined, 'http://127.0.0.1:1']) {
-      expect(parseConfig(defaultConfig({ upstream })).spends_own_keys).toBe(false)
+      expect(parseConfig(defaultConfig(upstream)).spends_own_keys).toBe(false)
     }
   })
 })

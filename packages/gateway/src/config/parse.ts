@@ -1,5 +1,8 @@
-import { draftOf, salvage } from './checks/draft.ts'
-import { crossCheck } from './checks/index.ts'
+import { checkAccess } from './checks/access.ts'
+import { checkClients } from './checks/clients.ts'
+import { type Draft, draftOf, salvage } from './checks/draft.ts'
+import { checkPolicies } from './checks/policies.ts'
+import { checkRoutes } from './checks/routes.ts'
 import { type Config, completeConfig } from './config.ts'
 import { ConfigError, type ConfigProblem, type Position } from './error.ts'
 import { type Fault, formatPath, type Path, shapeFaults, wordIssue } from './faults.ts'
@@ -12,7 +15,7 @@ export interface LoadedConfig {
   readonly files: string[]
 }
 
-/** A config's text, as far as its errors care. */
+/** What error messages need to know of a config's text. */
 export interface Source {
   readonly problems: readonly ConfigProblem[]
   readonly files: readonly string[]
@@ -46,6 +49,11 @@ export function parseSource(input: unknown, options: ReferenceOptions, source: S
     return [toProblem({ ...fault, path, message: references.conceal(fault.message) }, source)]
   })
   throw new ConfigError([...source.problems, ...problems].sort(byPosition), files, data?.tenants)
+}
+
+/** Finds settings that are each well formed and do not fit together. */
+function crossCheck(draft: Draft): Fault[] {
+  return [...checkRoutes(draft), ...checkClients(draft), ...checkAccess(draft), ...checkPolicies(draft)]
 }
 
 function toProblem({ path, message, inName = false }: Fault, source: Source): ConfigProblem {

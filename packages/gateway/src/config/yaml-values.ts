@@ -4,7 +4,7 @@ import { isMapping } from './schema/values.ts'
 /** Enough for every project to share an anchor, and too few for aliases of aliases to fill the memory. */
 const MOST_ALIASED_VALUES = 5_000_000
 
-export interface YamlComplaints {
+export interface YamlErrors {
   repeated(pair: Pair, first: Pair): void
   invalid(cause: string, node: unknown): never
 }
@@ -16,15 +16,15 @@ interface Anchored {
 
 /** Turns YAML nodes into plain values in one pass. The library's checks of keys and its aliases are both quadratic. */
 export class YamlValues {
-  readonly #complaints: YamlComplaints
+  readonly #errors: YamlErrors
   readonly #pairs = new Map<unknown, Map<string, Pair>>()
   /** An anchor has no value yet while its own node is being read. */
   readonly #anchors = new Map<string, Anchored | undefined>()
   #written = 0
   #aliased = 0
 
-  constructor(complaints: YamlComplaints) {
-    this.#complaints = complaints
+  constructor(errors: YamlErrors) {
+    this.#errors = errors
   }
 
   read(node: unknown): unknown {
@@ -52,7 +52,7 @@ export class YamlValues {
     const entries = node.items.map((pair): [string, unknown] => {
       const name = String(this.read(pair.key) ?? '')
       const first = pairs.get(name)
-      if (first) this.#complaints.repeated(pair, first)
+      if (first) this.#errors.repeated(pair, first)
       pairs.set(name, pair)
       return [name, this.read(pair.value)]
     })
@@ -63,7 +63,7 @@ export class YamlValues {
   /** A mapping's own settings win, then those of the earlier anchor. */
   #merge({ '<<': bases, ...own }: Record<string, unknown>, node: unknown): unknown {
     const layers = [own, bases].flat()
-    if (!layers.every(isMapping)) return this.#complaints.invalid('<< takes a mapping, or a list of them', node)
+    if (!layers.every(isMapping)) return this.#errors.invalid('<< takes a mapping, or a list of them', node)
     return Object.fromEntries(layers.reverse().flatMap((layer) => Object.entries(layer)))
   }
 
@@ -71,14 +71,14 @@ export class YamlValues {
     const anchored = this.#anchors.get(alias.source)
     if (!anchored) {
       const unknown = 'no anchor has this name. Put a value that starts with * in quotes'
-      return this.#complaints.invalid(
+      return this.#errors.invalid(
         this.#anchors.has(alias.source) ? 'this alias is inside its own anchor' : unknown,
         alias,
       )
     }
     this.#aliased += anchored.size
     if (this.#aliased > MOST_ALIASED_VALUES)
-      this.#complaints.invalid(`aliases add over ${MOST_ALIASED_VALUES} values`, alias)
+      this.#errors.invalid(`aliases add over ${MOST_ALIASED_VALUES} values`, alias)
     return anchored.value
   }
 }

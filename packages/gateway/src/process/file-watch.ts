@@ -4,7 +4,7 @@ type Stamps = ReadonlyMap<string, string>
 
 /**
  * Notices changes by polling `stat`, which follows links. That sees a write in place, a rename and the symlink swap of
- * a Kubernetes volume alike, and works on the network and container mounts where `fs.watch` hears nothing.
+ * a Kubernetes volume alike, and works on the network and container mounts where `fs.watch` gets no events.
  */
 export class FileWatch {
   #accepted: Stamps = new Map()
@@ -24,7 +24,7 @@ export class FileWatch {
     this.#accepted = await stampsOf(files, this.#accepted)
   }
 
-  /** A change is `settling` until it has stood for two polls in a row, so that a half-written file is left alone. */
+  /** A change is `settling` until two polls in a row see the same, so that a half-written file is not read. */
   async poll(): Promise<'unchanged' | 'settling' | 'changed'> {
     const previous = this.#latest
     this.#latest = await stampsOf(this.#accepted.keys())

@@ -15,18 +15,18 @@ type Answer = { readonly store: 'answer'; readonly affinity: Affinity | undefine
 /** An answer carries the id of its question. */
 type Numbered<Message> = Message & { readonly id: number }
 
-type BreakerNews = { readonly store: 'breaker'; readonly breaker: OpenBreaker }
+type BreakerMessage = { readonly store: 'breaker'; readonly breaker: OpenBreaker }
 
-/** Not for each store, so that one opened by a reload takes no answer that was meant for the last. */
+/** Shared by all stores, so that a store opened by a reload never takes an answer meant for the one before. */
 let lastId = 0
 
 /** The primary's side. `store` is opened on first use. */
 export function answerWorkers(store: () => Promise<Store | undefined>): void {
-  const tell = (worker: Worker | undefined, answer: Numbered<Answer> | BreakerNews): unknown =>
+  const tell = (worker: Worker | undefined, answer: Numbered<Answer> | BreakerMessage): unknown =>
     worker?.send(answer, () => {})
   // One at a time, so that an id is found once it has been sent.
   let inOrder = Promise.resolve()
-  cluster.on('message', (from, question: Numbered<Question> | BreakerNews) => {
+  cluster.on('message', (from, question: Numbered<Question> | BreakerMessage) => {
     if (question.store === 'breaker') {
       for (const worker of Object.values(cluster.workers ?? {})) if (worker !== from) tell(worker, question)
     } else if (question.store !== undefined) {
@@ -45,14 +45,14 @@ export function primaryStore({ onBreaker }: StoreOptions): Store {
   const waiting = new Map<number, (affinity: Affinity | undefined) => void>()
   let closed = false
   // A channel that has closed means that the primary is gone, which ends this process.
-  const send = (question: Numbered<Question> | BreakerNews): void => void process.send?.(question, () => {})
+  const send = (question: Numbered<Question> | BreakerMessage): void => void process.send?.(question, () => {})
   const ask = (question: Question): Promise<Affinity | undefined> =>
     new Promise((resolve) => {
       send({ ...question, id: ++lastId })
       if (closed) resolve(undefined)
       else waiting.set(lastId, resolve)
     })
-  const onAnswer = (answer: Numbered<Answer> | BreakerNews): void => {
+  const onAnswer = (answer: Numbered<Answer> | BreakerMessage): void => {
     if (answer.store === 'breaker') onBreaker(answer.breaker)
     else if (answer.store === 'answer') {
       waiting.get(answer.id)?.(answer.affinity)

@@ -29,7 +29,7 @@ const NO_TENANTS =
   'there are no tenants, so every request is refused: add one, or take `tenants` out and say `auth: none` on the server'
 const POLL_MS = 500
 const LONGEST_RETRY_MS = 8000
-/** Loading holds up every request, so retries of a very large config take at most this share of the time. */
+/** Loading blocks every request, so retries of a very large config take at most this share of the time. */
 const RETRY_SHARE = 0.02
 
 /**

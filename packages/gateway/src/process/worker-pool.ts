@@ -6,16 +6,15 @@ import type { Logger } from 'pino'
 import { type Alerts, alertsFor } from '../alerts/alerts.ts'
 import type { Config } from '../config/index.ts'
 import { startPrimaryObservability } from '../wiring/observability.ts'
-import { requireFreeAddresses } from './addresses.ts'
 import { PrimaryDirectory } from './primary-directory.ts'
 import { keepWorkersSlots } from './primary-slots.ts'
 import { answerWorkers } from './primary-store.ts'
-import { requireSharedState } from './shared-state.ts'
+import { requireFreeAddresses, requireSharedState } from './worker-checks.ts'
 import { type Answer, WorkerHandle } from './worker-handle.ts'
 
 type Observability = Awaited<ReturnType<typeof startPrimaryObservability>>
 
-/** How long one worker may keep a reload waiting, or overstay `shutdown_timeout`. */
+/** How long one worker may keep a reload waiting, or run past `shutdown_timeout`. */
 const WORKER_GRACE_MS = 3000
 const FIRST_RESTART_MS = 100
 const LONGEST_RESTART_MS = 10_000
@@ -149,7 +148,7 @@ export class WorkerPool {
     void answering.then(({ report }) => {
       if (worker.isBehind) return
       this.#late.delete(worker)
-      // The others have moved on without it, so it is replaced.
+      // The others run the new config, so this one is replaced.
       if (report === 'refused') void this.#drain(worker)
     })
     return undefined
@@ -165,7 +164,7 @@ export class WorkerPool {
     this.#workers.add(worker)
     void worker.exited.then((exit) => {
       this.#workers.delete(worker)
-      // Only a worker that keeps dying young is made to wait longer and longer.
+      // The wait grows only while workers keep exiting soon after they start.
       const waitMs = performance.now() - startedAt > LONGEST_RESTART_MS ? FIRST_RESTART_MS : restartMs
       setTimeout(() => this.#replace(worker, exit, Math.min(waitMs * 2, LONGEST_RESTART_MS)), waitMs)
     })

@@ -64,7 +64,7 @@ function inText(part: string, expected: string, actual: string): Difference | un
   return { part, byte, expected: excerpt(expected), actual: excerpt(actual) }
 }
 
-/** What a proxy sent must not be able to steer the terminal. */
+/** What a proxy sent must not be able to send control codes to the terminal. */
 function printable(bytes: string): string {
   return bytes
     .replaceAll('\r', '\\r')

@@ -5,7 +5,7 @@ type Header = readonly [name: string, value: string]
 const PER_HOP = new Set(['host', 'connection', 'keep-alive', 'transfer-encoding', 'content-length'])
 const CREDENTIALS = new Set(['authorization', 'api-key', 'x-api-key', 'x-goog-api-key'])
 
-/** Gives the text to compare for two lists of headers: the oracle's, and the one seen through a proxy. */
+/** Gives the text to compare for two lists of headers: the one seen with no proxy, and the one seen through a proxy. */
 export type HeaderRule = (expected: HeaderLines, actual: HeaderLines) => readonly [expected: string, actual: string]
 
 /** For our own bindings: the same lines in the same order and case, and no others but those we are known to add. */

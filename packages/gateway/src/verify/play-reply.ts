@@ -1,7 +1,7 @@
 import type { ServerResponse } from 'node:http'
 import type { ProviderScript } from '@throughline/spec'
 
-/** Writes a provider's script to a caller, awaiting `pause` after each piece so that it travels by itself. */
+/** Writes a provider's script to a caller, awaiting `pause` after each piece so that each is sent separately. */
 export async function playReply(
   response: ServerResponse,
   { status, headers, writes, framing }: ProviderScript,

@@ -13,7 +13,7 @@ export interface Result {
 
 /** Plays every scenario through the proxy at `entry`, which must lead to the stage's provider. */
 export async function runSuite(stage: Stage, entry: URL, standard: Standard): Promise<Result[]> {
-  await checkWayThrough(stage, entry)
+  await checkReachesProvider(stage, entry)
   const results: Result[] = []
   for (const scenario of scenarios) results.push(await runScenario(stage, scenario, entry, standard))
   return results
@@ -30,7 +30,7 @@ async function runScenario(stage: Stage, scenario: Scenario, entry: URL, standar
 }
 
 /** A proxy that leads somewhere else is a mistake in the set-up, and gets one message in place of a table of failures. */
-async function checkWayThrough(stage: Stage, entry: URL): Promise<void> {
+async function checkReachesProvider(stage: Stage, entry: URL): Promise<void> {
   const plainest = scenarios.filter(({ dialect }, index) => dialect !== scenarios[index - 1]?.dialect)
   let firstAnswer: string | undefined
   for (const scenario of plainest) {

@@ -38,7 +38,7 @@ export async function buildAccess(
     const kept = isDeepStrictEqual(inUse?.signingKeys?.source, source) ? inUse?.signingKeys : undefined
     tokens = new Tokens(jwt, kept ?? new SigningKeys(source, options), (name) => config.tenants.has(name), options.now)
   }
-  // Any other replica starts with the first stored key that it is shown.
+  // Without these settings, the registry is loaded when a caller first sends a stored key.
   if (jwt || admin?.manage_token) store.registry.preload()
   return { directory, credentials: new Credentials(directory, tokens, options.now), signingKeys: tokens?.keys }
 }
@@ -49,7 +49,7 @@ export function closeAccess(access: Access | undefined, kept?: Access): void {
 }
 
 export function managementOf(directory: () => Directory | undefined, now: () => number): Management {
-  // What is stored is what was written, so that each version reads it with its own schema.
+  // Settings are stored as they were written, so that each version reads them with its own schema.
   const asWritten = z.custom<object>().superRefine((settings, context) => {
     const { error } = projectSettings.safeParse(settings, { error: wordIssue })
     for (const { path, message, inName } of shapeFaults(error?.issues ?? [])) {

@@ -3,16 +3,18 @@ import {
   intercepted,
   ProxyBinding,
   type ProxySettings,
+  ReadingPlans,
   type ServerSettings,
 } from '@throughline/bindings'
 import { dialectNamed } from '@throughline/dialects'
 import { compileGlobs } from '@throughline/patterns'
+import type { Router } from '@throughline/router'
+import { hasSeveralExits } from '../config/config.ts'
 import type { Config, ServerConfig } from '../config/index.ts'
-import { buildReadingPlans } from './needs.ts'
 import { buildBilling, buildPrices } from './prices.ts'
 import { buildRouter } from './router.ts'
 
-/** What a chain is given because it can outlive the config. */
+/** The parts of a chain that outlive a reload. */
 export interface LastingParts
   extends Pick<ProxySettings, 'clients' | 'fleet' | 'store' | 'now'>,
     Pick<ServerSettings, 'accounts' | 'memory' | 'onExchange' | 'onFault'> {
@@ -20,7 +22,7 @@ export interface LastingParts
   readonly warn: (message: string) => void
 }
 
-/** Puts a proxy binding before the clients, and returns what each server binding needs to stand before that. */
+/** Builds the proxy binding over the clients. Returns a function that gives each server binding's settings. */
 export async function buildChain(
   config: Config,
   parts: LastingParts,
@@ -63,4 +65,18 @@ export async function buildChain(
     onExchange,
     onFault,
   })
+}
+
+/** What the features of this config, and of each of its routes, need to know of a request. */
+function buildReadingPlans(config: Config, router: Router): ReadingPlans {
+  const { routes, has_router, metering, has_tenants } = config
+  return new ReadingPlans(
+    { severalExits: hasSeveralExits(config), router: has_router, metering, tenants: has_tenants },
+    routes.map((route) => ({
+      weights: route.exit.some(({ weight }) => weight !== undefined),
+      prompt: route.with.strategy === 'cache_aware',
+    })),
+    ({ dialect, path, account, model }) =>
+      router.routeOf({ dialect: dialect.name, path, tenant: account?.principal.tenant }, model),
+  )
 }

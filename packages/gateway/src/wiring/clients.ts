@@ -95,7 +95,7 @@ function backendSettings(name: string, client: ClientConfig): BackendSettings {
   }
 }
 
-/** Apart from `buildClients`, where it would keep each earlier config's clients alive. */
+/** Not inside `buildClients`, where the closure would keep each earlier config's clients in memory. */
 function connectorFor(
   settings: ClientSettings,
   credential: Credential | undefined,

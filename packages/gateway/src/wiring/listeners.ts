@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { ServerBinding, type ServerSettings } from '@throughline/bindings'
 import { Listener, type ListenerSettings } from '@throughline/http'
 import type { Logger } from 'pino'
-import type { Address, ServerConfig } from '../config/index.ts'
+import { type Address, formatAddress, type ServerConfig } from '../config/index.ts'
 
 /** A balancer takes a moment to notice that we are not ready, and what it sends meanwhile is still served. */
 const ACCEPTS_WHILE_DRAINING_MS = 5000
-/** For exchanges that were broken off to be settled and logged. */
+/** How long exchanges that were cut off get to be settled and logged. */
 const SETTLES_WITHIN_MS = 5000
 
 /** One address, and the server binding behind it. */
@@ -109,13 +109,13 @@ export class Listeners {
     await Promise.all([...this.#open.map((port) => port.drain(drainMs)), ...this.#draining.values()])
   }
 
-  /** A port that is `leaving` hands its number over first, as when TLS is turned on or the host changes. */
+  /** A `leaving` port whose number is wanted stops accepting first, as when TLS is turned on or the host changes. */
   async #listenAll(added: readonly Port[], leaving: ReadonlySet<Port>): Promise<void> {
     const stopped: Port[] = []
     const holders = (wanted: Port): Port[] =>
       [...leaving, ...this.#draining.keys()].filter(({ server }) => sharePort(server, wanted.server))
     try {
-      // Handovers come last, since undoing one refuses connections for a moment.
+      // Those come last, since undoing one refuses connections for a moment.
       for (const port of added.toSorted((a, b) => holders(a).length - holders(b).length)) {
         const inTheWay = holders(port)
         for (const { listener } of inTheWay) listener.stopAccepting()
@@ -130,9 +130,11 @@ export class Listeners {
   }
 }
 
-export function cannotListen({ host, port }: Address, { code, message }: NodeJS.ErrnoException): Error {
+export function cannotListen(address: Address, { code, message }: NodeJS.ErrnoException): Error {
   const cause = code === 'EADDRINUSE' ? 'the address is already in use (EADDRINUSE)' : message
-  return new Error(`Cannot listen on ${host}:${port}: ${cause}. Choose another with --listen or server.listen.`)
+  return new Error(
+    `Cannot listen on ${formatAddress(address)}: ${cause}. Choose another with --listen or server.listen.`,
+  )
 }
 
 function isSameAddress(a: ServerConfig, b: ServerConfig): boolean {

@@ -54,7 +54,7 @@ function statedPrice(setting: string, price: NonNullable<ModelConfig['price']>):
 export interface DoubtfulPrice {
   readonly client: string
   readonly model: string
-  /** That of the newest of its family. Missing if it has none, and a money limit refuses it. */
+  /** The price of the newest model of its family. Without one, a money limit refuses the model. */
   readonly price: Price | undefined
 }
 

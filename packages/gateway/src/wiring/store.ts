@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util'
 import { openEmbeddedStore, openRedisStore, type Store, type StoreOptions } from '@throughline/ledger'
+import { hasSeveralExits } from '../config/config.ts'
 import type { Config, StoreConfig } from '../config/index.ts'
 import { primaryStore } from '../process/primary-store.ts'
 import { isPoolWorker } from '../process/worker-protocol.ts'
-import { hasSeveralExits } from './needs.ts'
 
 export interface OpenStore {
   readonly store: Store
   readonly config: StoreConfig
-  /** It holds spend. Without that it has only affinities, and an embedded one does without a folder it cannot have. */
+  /** It records spend. If not, it holds only affinities, and an embedded store works even if it cannot have its folder. */
   readonly durable: boolean
 }
 

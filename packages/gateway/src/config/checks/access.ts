@@ -2,7 +2,7 @@ import { BlockList, isIPv6 } from 'node:net'
 import { hasOwnCredential } from '../config.ts'
 import { type Fault, formatPath, type Path } from '../faults.ts'
 import { digestOf } from '../key-digest.ts'
-import type { Address } from '../schema/values.ts'
+import { type Address, formatAddress } from '../schema/values.ts'
 import type { Draft } from './draft.ts'
 
 const LOOPBACK = new BlockList()
@@ -59,7 +59,7 @@ function* checkAddresses({ server, admin }: Draft): Generator<Fault> {
   const owners = new Map<string, Path>()
   for (const [path, address] of [...listeners, [['admin'], admin?.listen] as const]) {
     if (!address?.port) continue
-    const spelling = `${address.host} ${address.port}`
+    const spelling = formatAddress(address)
     const owner = owners.get(spelling)
     if (owner) yield { path: [...path, 'listen'], message: `is also the address of ${formatPath(owner)}` }
     else owners.set(spelling, path)

@@ -1,6 +1,6 @@
 import { dialects } from '@throughline/dialects'
 import { isGlob, starsIn } from '@throughline/patterns'
-import type { ClientSettings } from '../config.ts'
+import type { ClientEntry } from '../config.ts'
 import type { Fault } from '../faults.ts'
 import { cloudFaults } from './clouds.ts'
 import type { Draft } from './draft.ts'
@@ -30,7 +30,7 @@ export function* checkClients({ clients }: Draft): Generator<Fault> {
   }
 }
 
-function* fleetFaults({ discover, expand_dns, key, platform, proxy }: ClientSettings): Generator<[string, string]> {
+function* fleetFaults({ discover, expand_dns, key, platform, proxy }: ClientEntry): Generator<[string, string]> {
   if (discover && key === 'caller') yield ['discover', 'needs a key to poll with, and this client has `key: caller`']
   if (discover && platform) yield ['discover', 'does not apply to a platform, whose list of models is not polled']
   if (expand_dns && proxy !== undefined && proxy !== 'none') {

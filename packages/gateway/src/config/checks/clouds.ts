@@ -1,11 +1,11 @@
 import { platforms } from '@throughline/platforms'
-import type { ClientSettings } from '../config.ts'
+import type { ClientEntry } from '../config.ts'
 import { type CloudKey, cloudKeyOf } from '../schema/client.ts'
 
 type ClientFault = [setting: string, message: string]
 
 /** Whether a client's platform, place and identity fit together. */
-export function* cloudFaults(client: ClientSettings): Generator<ClientFault> {
+export function* cloudFaults(client: ClientEntry): Generator<ClientFault> {
   const { platform: name, location, project, url, dialect, headers } = client
   const key = cloudKeyOf(client.key)
   if (key) yield* keyFaults(key, client)
@@ -30,7 +30,7 @@ export function* cloudFaults(client: ClientSettings): Generator<ClientFault> {
   }
 }
 
-function* keyFaults(key: CloudKey, { platform, key_header, headers }: ClientSettings): Generator<ClientFault> {
+function* keyFaults(key: CloudKey, { platform, key_header, headers }: ClientEntry): Generator<ClientFault> {
   const cloud = platform && platforms[platform].cloud
   if (cloud && cloud !== key.from) {
     yield ['key.from', `must be ${cloud} for ${platform}`]

@@ -10,7 +10,7 @@ interface Policy {
   readonly own: RoutingConfig
   /** The policies that it takes defaults from, nearest first. */
   readonly above: readonly (RoutingConfig | undefined)[]
-  /** For a project: what its tenant ends up with, which it may only narrow. */
+  /** For a project: its tenant's policy with the defaults applied, which it may only narrow. */
   readonly tenant?: RoutingConfig
 }
 
@@ -40,7 +40,7 @@ export function* checkProjectRouting(
 }
 
 function* policiesOf({ routing, tenants }: Draft): Generator<Policy> {
-  // With tenants the top level only lends defaults, and each tenant is judged on what it ends up with.
+  // With tenants, the top level only gives defaults. Each tenant is checked with those applied.
   if (routing) yield { path: ['routing'], own: routing, above: [...tenants.values()].map((tenant) => tenant?.routing) }
   for (const [name, entry] of tenants) {
     if (!entry) continue

@@ -58,7 +58,7 @@ export const key = z
       return data as CloudKey
     }
     const value = typeof given === 'string' ? given : given.secret
-    // Sent as a secret, `Caller` would come back as a baffling 401 from the provider.
+    // Sent as a secret, `Caller` would come back as a confusing 401 from the provider.
     if (typeof given === 'string' && /^(caller|none)$/i.test(given)) context.addIssue('must be in lower case')
     for (const { message } of secret.safeParse(value, { error: () => 'is empty' }).error?.issues ?? []) {
       context.addIssue(message)

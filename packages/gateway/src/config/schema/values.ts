@@ -2,7 +2,7 @@ import { isIPv6 } from 'node:net'
 import { z } from 'zod'
 import { unknownName } from '../nearest.ts'
 
-/** A mapping of settings. Its complaint about an unknown one is the list of those it knows, for the suggestion. */
+/** A mapping of settings. The message for an unknown one lists the known names, and `shapeFaults` suggests one of them. */
 export function settings<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const known = Object.keys(shape).join(' ')
   return z.strictObject(shape, { error: (issue) => (issue.code === 'unrecognized_keys' ? known : undefined) })
@@ -86,21 +86,24 @@ const BYTES = new Map(
 
 export const duration = spelled(
   'must be a duration above zero with its unit: 500ms, 30s, 10m, 1h or 7d',
-  (spelling) => {
-    return quantity(spelling, MILLISECONDS) || undefined
-  },
+  (spelling) => quantity(spelling, MILLISECONDS) || undefined,
 )
 
 /** Node's timers fire at once when asked for more than 2³¹ ms. */
 export const timeout = duration.refine((ms) => ms === undefined || ms <= 24 * DAY, 'must be at most 24d')
 
-export const size = spelled('must be a size above zero, such as 512KiB, 64MiB or 1GiB', (spelling) => {
-  return quantity(spelling.toLowerCase(), BYTES) || undefined
-})
+export const size = spelled(
+  'must be a size above zero, such as 512KiB, 64MiB or 1GiB',
+  (spelling) => quantity(spelling.toLowerCase(), BYTES) || undefined,
+)
 
 export interface Address {
   readonly host: string
   readonly port: number
+}
+
+export function formatAddress({ host, port }: Address): string {
+  return `${isIPv6(host) ? `[${host}]` : host}:${port}`
 }
 
 export const address = spelled<Address>(
