@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import type { ConfigInput } from '../config/index.ts'
 
-export type Backend = 'openai' | 'azure' | 'anthropic' | 'gpu-1' | 'gpu-2' | 'gpu-3'
+type Backend = 'openai' | 'azure' | 'anthropic' | 'gpu-1' | 'gpu-2' | 'gpu-3'
 export type Account = 'you' | 'search' | 'agents' | 'interns' | 'globex' | 'trial'
 
 const secret = randomBytes(6).toString('hex')
@@ -12,7 +12,7 @@ export function keyOf(account: Account): string {
   return `demo-${account}-${secret}`
 }
 
-/** Made up, so that the demo does not move with the catalogue. */
+/** Fixed here, so that the demo does not change with the catalogue. */
 export const PRICES = {
   'gpt-5': { input: 1.25, output: 10 },
   'gpt-5-mini': { input: 0.25, output: 2 },
@@ -20,9 +20,9 @@ export const PRICES = {
 } as const
 
 /** A small company's gateway. */
-export function demoConfig(urls: Readonly<Record<Backend, string>>): ConfigInput {
+export function demoConfig(providers: Readonly<Record<Backend, { readonly url: string }>>): ConfigInput {
   const mock = (backend: Backend): { url: string; key: string; proxy: string } => ({
-    url: urls[backend],
+    url: providers[backend].url,
     key: 'none',
     proxy: 'none',
   })

@@ -12,7 +12,7 @@ const WORD_MS = 40
 const CACHED_CONVERSATIONS = 50
 const BYTES_PER_TOKEN = 4
 
-interface Asked {
+interface RequestBody {
   readonly model?: string
   readonly messages?: readonly unknown[]
   readonly stream?: boolean
@@ -24,21 +24,21 @@ export interface MockProvider {
   close(): void
 }
 
-/** Speaks OpenAI chat and Anthropic messages on loopback, after about `latencyMs`. It has a prompt cache. While it is down it answers 503. */
+/** Answers OpenAI chat and Anthropic messages after about `latencyMs`, with a prompt cache. While down, it answers 503. */
 export async function startMockProvider(latencyMs: number, isDown = (): boolean => false): Promise<MockProvider> {
   /** How many tokens of each conversation it has seen, by the first message. */
   const cache = new LRUCache<string, number>({ max: CACHED_CONVERSATIONS })
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const asked = (await json(request)) as Asked
+    const body = (await json(request)) as RequestBody
     if (isDown()) return playReply(response, failure(503, "The demo's outage is on."))
-    const conversation = JSON.stringify(asked.messages?.[0] ?? null)
-    const prompt = Math.ceil(JSON.stringify(asked.messages ?? []).length / BYTES_PER_TOKEN)
+    const conversation = JSON.stringify(body.messages?.[0] ?? null)
+    const prompt = Math.ceil(JSON.stringify(body.messages ?? []).length / BYTES_PER_TOKEN)
     const cachedInput = Math.min(prompt, cache.get(conversation) ?? 0)
     cache.set(conversation, prompt)
     const tokens = { input: prompt - cachedInput, cachedInput, output: Math.ceil(400 * Math.random()) }
     await sleep(latencyMs * (0.6 + 0.4 * Math.random() + Math.random() ** 6))
-    await playReply(response, replyTo(request.url ?? '', asked, tokens), () => sleep(WORD_MS))
+    await playReply(response, replyTo(request.url ?? '', body, tokens), () => sleep(WORD_MS))
   }
 
   const server = createServer((request, response) => {
@@ -53,7 +53,7 @@ export async function startMockProvider(latencyMs: number, isDown = (): boolean 
 
 function replyTo(
   path: string,
-  { model, stream, stream_options }: Asked,
+  { model, stream, stream_options }: RequestBody,
   tokens: spec.AnswerOptions['tokens'],
 ): spec.ProviderScript {
   const answer = spec.answerOf({ model, words: WORDS, tokens })

@@ -25,27 +25,19 @@ export async function startStage({ listen, admin, isOutage }: StageOptions): Pro
   const folder = mkdtempSync(join(tmpdir(), 'throughline-demo-'))
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }))
   await recordHistory(folder)
-  const providers = await Promise.all([
-    startMockProvider(260, isOutage),
-    startMockProvider(420),
-    startMockProvider(340),
-    startMockProvider(600),
-    startMockProvider(600),
-    startMockProvider(600),
-  ])
-  const closeProviders = (): void => {
-    for (const provider of providers) provider.close()
+  const providers = {
+    openai: await startMockProvider(260, isOutage),
+    azure: await startMockProvider(420),
+    anthropic: await startMockProvider(340),
+    'gpu-1': await startMockProvider(600),
+    'gpu-2': await startMockProvider(600),
+    'gpu-3': await startMockProvider(600),
   }
-  const [openai, azure, anthropic, gpu1, gpu2, gpu3] = providers
+  const closeProviders = (): void => {
+    for (const provider of Object.values(providers)) provider.close()
+  }
   const gateway = await createGateway({
-    ...demoConfig({
-      openai: openai.url,
-      azure: azure.url,
-      anthropic: anthropic.url,
-      'gpu-1': gpu1.url,
-      'gpu-2': gpu2.url,
-      'gpu-3': gpu3.url,
-    }),
+    ...demoConfig(providers),
     server: { listen },
     admin: { listen: admin, manage_token: MANAGE_TOKEN },
     store: { path: folder },

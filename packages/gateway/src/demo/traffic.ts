@@ -3,22 +3,23 @@ import { type Account, keyOf } from './config.ts'
 
 const CHAT = '/v1/chat/completions'
 const TEXT = 'Say something. '.repeat(100)
-const CONVERSATIONS_PER_HABIT = 4
-const MOST_TURNS = 8
+const CONVERSATIONS_PER_WORKLOAD = 4
+const MAX_TURNS = 8
 const MEAN_GAP_MS = 110
-const SWELL_MS = 25_000
+const WAVE_MS = 25_000
 
-interface Habit {
+interface Workload {
   readonly share: number
   readonly account: Account
   readonly path: string
   readonly model: string
 }
 
-const HABITS: readonly Habit[] = [
+const WORKLOADS: readonly Workload[] = [
   { share: 12, account: 'search', path: CHAT, model: 'gpt-5-mini' },
   { share: 7, account: 'search', path: CHAT, model: 'auto' },
-  { share: 24, account: 'search', path: CHAT, model: 'house' },
+  { share: 20, account: 'search', path: CHAT, model: 'house' },
+  { share: 4, account: 'agents', path: CHAT, model: 'qwen3-8b' },
   { share: 6, account: 'agents', path: '/v1/messages', model: 'claude-sonnet-4-5' },
   { share: 6, account: 'agents', path: CHAT, model: 'gpt-5' },
   { share: 3, account: 'interns', path: CHAT, model: 'gpt-5' },
@@ -27,24 +28,25 @@ const HABITS: readonly Habit[] = [
 ]
 
 interface Conversation {
-  readonly habit: Habit
+  readonly workload: Workload
   messages: { readonly role: string; readonly content: string }[]
 }
 
-/** Calls the gateway a few times a second, in slow swells, until the returned function is called. */
+/** Calls the gateway a few times a second, at a rate that slowly rises and falls, until the returned function is called. */
 export function startTraffic(gatewayUrl: string): () => Promise<void> {
   const pool = new Pool(gatewayUrl)
-  const deck = HABITS.flatMap((habit) =>
-    Array.from({ length: CONVERSATIONS_PER_HABIT }, () =>
-      new Array<Conversation>(habit.share).fill({ habit, messages: [] }),
+  // Each conversation is listed `share` times, so that it is picked that much more often.
+  const choices = WORKLOADS.flatMap((workload) =>
+    Array.from({ length: CONVERSATIONS_PER_WORKLOAD }, () =>
+      new Array<Conversation>(workload.share).fill({ workload, messages: [] }),
     ).flat(),
   )
   let timer: NodeJS.Timeout
 
   function next(): void {
-    // What becomes of a request is for the console to show.
-    takeTurn(pool, deck[Math.floor(Math.random() * deck.length)] as Conversation).catch(() => {})
-    timer = setTimeout(next, 2 * MEAN_GAP_MS * Math.random() * (1 + 0.3 * Math.sin(Date.now() / SWELL_MS)))
+    // The console shows any failure.
+    takeTurn(pool, choices[Math.floor(Math.random() * choices.length)] as Conversation).catch(() => {})
+    timer = setTimeout(next, 2 * MEAN_GAP_MS * Math.random() * (1 + 0.3 * Math.sin(Date.now() / WAVE_MS)))
   }
 
   next()
@@ -55,8 +57,8 @@ export function startTraffic(gatewayUrl: string): () => Promise<void> {
 }
 
 async function takeTurn(pool: Pool, conversation: Conversation): Promise<void> {
-  const { account, path, model } = conversation.habit
-  const earlier = conversation.messages.length < 2 * MOST_TURNS ? conversation.messages : []
+  const { account, path, model } = conversation.workload
+  const earlier = conversation.messages.length < 2 * MAX_TURNS ? conversation.messages : []
   const messages = [...earlier, { role: 'user', content: `${Math.random()} ${TEXT}` }]
   conversation.messages = [...messages, { role: 'assistant', content: 'Something.' }]
   const { body } = await pool.request({
