@@ -1,7 +1,9 @@
+import dns from 'node:dns/promises'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { parseConfig } from '@throughline/gateway'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { sized } from '@throughline/spec'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { recordYear } from '../bench/spend-year.ts'
 import { open, post } from './support/caller.ts'
 import { folderWith, runCli } from './support/cli.ts'
@@ -9,7 +11,7 @@ import { ADMIN_TOKEN, hasChromium, PHONE, sharedBrowser } from './support/consol
 import { failing } from './support/exits.ts'
 import { atNoon, holdAnswers } from './support/fleet.ts'
 import { clientOf, tempFolder, testGateway, testProvider, until } from './support/gateway.ts'
-import { answering, hanging, resetting } from './support/provider.ts'
+import { answering, hanging, replying, resetting } from './support/provider.ts'
 import { hasRedis, startRedis } from './support/redis.ts'
 
 const CHAT = '/v1/chat/completions'
@@ -128,6 +130,35 @@ describe.skipIf(!hasChromium)('the console', () => {
     await asked
   })
 
+  test('each address of a client has a row, and the header says when its name has none', async () => {
+    const { a, page, gateway, ask, reload, sees, expectAccessible } = await scene({ tab: PHONE })
+    let addresses = ['127.0.0.1']
+    vi.spyOn(dns, 'lookup').mockImplementation(async () => addresses.map((address) => ({ address, family: 4 })))
+    const { clients } = gateway.config
+    const withName = (name) => {
+      const url = a.url.replace('127.0.0.1', name)
+      return reload({ clients: { ...clients, a: { ...clients.a, url, expand_dns: true } } })
+    }
+    await withName('gpus.test')
+    await ask('only-a')
+    await sees('.address', /^127\.0\.0\.1\s+up/)
+    a.handler = failing(404)
+    await ask('only-a', 'sk-acme', 3)
+    await sees('.address', /^127\.0\.0\.1\s+down\s+It answers 404/)
+    await expectAccessible()
+
+    addresses = []
+    await withName('gone.test')
+    await sees('#verdict .bad', 'a is down: it has no address in DNS')
+    expect(await page.locator('.address').count()).toBe(0)
+  })
+
+  test('with no token in the config it can be read, and offers no change', async () => {
+    const { page, sees } = await scene({ view: 'keys', admin: { listen: '127.0.0.1:0' } })
+    await sees('main', /set admin.manage_token.*globex/s)
+    expect(await page.getByRole('button').allInnerTexts()).toEqual(['Refresh'])
+  })
+
   test.skipIf(!hasRedis)('the header names a store that is down, a stale config, draining, and the end', async () => {
     const redis = await startRedis()
     onTestFinished(() => redis.stop())
@@ -214,7 +245,10 @@ describe.skipIf(!hasChromium)('the console', () => {
     await sees('summary .who', /^acme \/ search$/)
     expect(await page.getByLabel('Tenant').inputValue()).toBe('acme')
 
-    await page.goto(page.url().replace(/\?.*/, '?tenant=globex'))
+    await page.getByRole('link', { name: 'Clear the filters' }).press('Enter')
+    await page.getByLabel('Client').pressSequentially('b')
+    await sees('summary .who', /^acme \/ search\nglobex$/)
+    await page.getByLabel('Model').pressSequentially('auto')
     await sees('summary .who', /^globex$/)
     await page.locator('summary').press('Enter')
     await sees('.details', /ranked by balanced.*b m\s+selected.*a m\s+excluded: outside the region/s)
@@ -247,7 +281,7 @@ describe.skipIf(!hasChromium)('the console', () => {
   })
 
   test('a tenant that gets 402 shows as blocked, and is served after a grant that is made by keyboard', async () => {
-    const { page, gateway, ask, sees, expectAccessible } = await scene()
+    const { page, gateway, ask, sees, expectAccessible } = await scene({ tab: PHONE })
     await ask('m', 'sk-globex', 3)
     await sees('.budgets', /globex\s+Blocked at 90%\s+\$1\.00 of \$1\.10 today/)
     await page.getByRole('link', { name: 'Keys and budgets' }).press('Enter')
@@ -273,35 +307,42 @@ describe.skipIf(!hasChromium)('the console', () => {
     await sees('[aria-label=Budgets]', /globex\s+25%\s+\$1\.00 of \$4\.00 today, with \$2\.90 granted/)
     expect(await page.locator(':focus').getAttribute('aria-label')).toMatch(/^Grant to globex/)
 
+    await page.getByRole('link', { name: 'Health' }).press('Enter')
+    await sees('.budgets', /globex\s+25%/)
     await ask('m', 'sk-globex')
     expect(gateway.records.at(-1).status).toBe(200)
-    await page.getByRole('link', { name: 'Health' }).press('Enter')
-    await sees('.budgets', /globex\s+50%/)
   })
 
-  test('on a phone a key is issued, used and revoked, and markup in its project and note stays text', async () => {
-    const { page, gateway, ask, sees, expectAccessible } = await scene({ view: 'keys', tab: PHONE })
-    const tap = (name) => page.getByRole('button', { name, exact: true }).tap()
-    await tap('Issue a key')
+  test.for([
+    ['by touch', PHONE, (button) => button.tap()],
+    ['by keyboard', {}, (button) => button.press('Enter')],
+  ])('%s a key is issued and revoked, its project is deleted, and markup stays text', async ([, tab, press]) => {
+    const { page, gateway, ask, sees, expectAccessible } = await scene({ view: 'keys', tab })
+    const use = (name) => press(page.getByRole('button', { name, exact: true }))
+    await use('Issue a key')
     await page.getByLabel('Manage token', { exact: true }).fill(MANAGE_TOKEN)
-    await tap('Continue')
+    await use('Continue')
     await page.getByRole('option', { name: 'acme' }).waitFor({ state: 'attached' })
     await page.getByLabel('Project', { exact: true }).fill(MARKUP)
     await page.getByLabel('Note', { exact: true }).fill(`A ${MARKUP}`)
     await page.getByLabel('Expires').selectOption('In 30 days')
-    await tap('Issue')
+    await use('Issue')
     const key = await page.getByLabel('Copy it now').inputValue()
-    await tap('Done')
-    await sees('.keys', /acme \/ <img.*A <img.*Apr (9|10), 2031/s)
+    await use('Done')
+    await sees('[aria-label=Keys]', /acme \/ <img.*A <img.*Apr (9|10), 2031/s)
+    await sees('[aria-label=Projects]', MARKUP)
     await expectAccessible()
     await ask('m', key)
     expect(gateway.records.at(-1)).toMatchObject({ status: 200, principal: { project: MARKUP } })
 
-    await page.getByRole('button', { name: /^Revoke/ }).tap()
-    await tap('Revoke')
-    await sees('main', 'No key has been issued')
+    await use(/^Revoke /)
+    await use('Revoke')
+    await sees('main', 'There are no stored keys')
     await ask('m', key)
     expect(gateway.records.at(-1).status).toBe(401)
+    await use(/^Delete acme/)
+    await use('Delete')
+    await sees('main', 'There are no stored projects')
     const kept = await page.evaluate(() => JSON.stringify([localStorage, sessionStorage, location, document.cookie]))
     expect(kept + (await page.content())).not.toMatch(new RegExp(`${key}|${MANAGE_TOKEN}`))
   })
@@ -309,12 +350,16 @@ describe.skipIf(!hasChromium)('the console', () => {
   test('spend is ranked for any period, with or without a budget, and its CSV is that of the command', async () => {
     const store = { path: tempFolder() }
     await recordYear(store.path, 2, 40, atNoon()())
-    const { page, ask, sees, expectAccessible } = await scene({ store, view: 'spend?period=today', tab: PHONE })
+    const { a, page, gateway, ask, sees, expectAccessible } = await scene({
+      store,
+      view: 'spend?period=today',
+      tab: PHONE,
+    })
     await ask(MARKUP, 'sk-search', 2)
     await ask('m', 'sk-globex')
-    await page.reload()
+    await page.getByRole('button', { name: 'Refresh' }).tap()
     await sees('.ranking tbody', /^acme\s+\$2\.02.*globex\s+\$1\.00/s)
-    await sees('[aria-label=Total]', /^Total Mar 10, 2031, UTC\s+Spend\s+\$3\.02/)
+    await sees('[aria-label=Total]', /^Total\s+Mar 10, 2031, UTC\s+Spend\s+\$3\.02/)
 
     await page.getByRole('button', { name: '30 days' }).press('Enter')
     await sees('[aria-label=Total]', /–.*Spend\s+\$3\.54/s)
@@ -337,5 +382,12 @@ describe.skipIf(!hasChromium)('the console', () => {
     expect(await text(await download.createReadStream())).toBe(stdout)
     await page.getByLabel('Search').fill('OPUS')
     await sees('.ranking th[scope]', /^claude-opus-4-8$/)
+
+    // A reply with no usage is charged an estimate.
+    a.handler = replying(sized(200, { choices: [{ message: { content: 'word '.repeat(400) } }] }))
+    await ask('m')
+    await page.getByRole('button', { name: 'Refresh' }).tap()
+    const estimate = (gateway.records.at(-1).cost / 1e9).toFixed(2)
+    await sees('[aria-label=Total]', new RegExp(`Estimated part\\s+\\$${estimate}\\s+1\\d[.\\d]*% of spend`))
   })
 })

@@ -1,6 +1,8 @@
 import { useEffect, useState } from 'preact/hooks'
 
 const TIMEOUT_MS = 60_000
+/** A hidden tab still refreshes, since its title names any problem. */
+const HIDDEN_REFRESH_MS = 30_000
 
 export interface CallOptions {
   readonly method?: string
@@ -10,7 +12,7 @@ export interface CallOptions {
   readonly signal?: AbortSignal
 }
 
-/** Relative to the page, which a proxy may serve under a prefix. `fetch` refuses a URL that has the page's password. */
+/** Relative to the page, which a proxy may serve under a prefix. It leaves out any password in the page's URL, which `fetch` refuses. */
 export function urlOf(path: string): string {
   return new URL(path, location.origin + location.pathname).href
 }
@@ -41,11 +43,12 @@ export interface Loaded<Data> {
   reload(): void
 }
 
-/** Loads JSON, and with `everyMs` again and again while the page can be seen. */
+/** Loads JSON. With `everyMs`, it keeps loading it again. */
 export function useJson<Data>(path: string, everyMs?: number, timeoutMs = TIMEOUT_MS): Loaded<Data> {
   const [loaded, setLoaded] = useState<{ data: Data; path: string; headers: Headers }>()
   const [outcome, setOutcome] = useState<{ path: string; error?: string }>()
   const [reloads, setReloads] = useState(0)
+  const reload = (): void => setReloads((count) => count + 1)
   useEffect(() => {
     const left = new AbortController()
     let timer: ReturnType<typeof setTimeout> | undefined
@@ -57,11 +60,9 @@ export function useJson<Data>(path: string, everyMs?: number, timeoutMs = TIMEOU
       } catch (error) {
         if (!left.signal.aborted) setOutcome({ path, error: (error as Error).message })
       }
-      wait()
+      if (everyMs && !left.signal.aborted) timer = setTimeout(load, document.hidden ? HIDDEN_REFRESH_MS : everyMs)
     }
-    function wait(): void {
-      if (everyMs && !left.signal.aborted) timer = setTimeout(() => (document.hidden ? wait() : load()), everyMs)
-    }
+    if (everyMs) document.addEventListener('visibilitychange', reload, { signal: left.signal })
     void load()
     return () => {
       left.abort()
@@ -74,6 +75,6 @@ export function useJson<Data>(path: string, everyMs?: number, timeoutMs = TIMEOU
     headers: loaded?.headers,
     error: outcome?.path === path ? outcome.error : undefined,
     isLoading: outcome?.path !== path,
-    reload: () => setReloads((count) => count + 1),
+    reload,
   }
 }

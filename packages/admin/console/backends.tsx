@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import type { BackendStatus, History, Load, RouteStatus, Status } from '../src/health/status.ts'
+import type { BackendState, BackendStatus, History, RouteStatus, Status } from '../src/health/status.ts'
 import { count, duration, NONE, percent } from './format.ts'
 import { Card } from './parts.tsx'
 import { linkTo } from './place.ts'
@@ -9,7 +9,7 @@ const VALUES_SHOWN = 6
 
 export function Backends({ status, period }: { status: Status; period: string }): VNode {
   return (
-    <Card title="Backends" note={period}>
+    <Card title="Backends" note={`attempts and cache hits, ${period}`}>
       <table class="rows backends">
         <thead>
           <tr>
@@ -17,7 +17,9 @@ export function Backends({ status, period }: { status: Status; period: string })
             <th>State</th>
             <th>Attempts</th>
             <th class="number">Served</th>
-            <th class="number">First byte, p95</th>
+            <th class="number" title="Time to the first byte, in the last minute">
+              p95, 1 min
+            </th>
             <th class="number">In flight</th>
             <th class="number">Queued</th>
             <th class="number">Cache hits</th>
@@ -35,46 +37,56 @@ export function Backends({ status, period }: { status: Status; period: string })
 }
 
 function Backend(backend: BackendStatus): VNode {
-  const { name, region, local, state, open_for_ms, history, p95, addresses } = backend
+  const { name, region, local, state, history, addresses, address_count } = backend
+  const isCut = address_count > addresses.length
+  const notes = [region, local && 'local', isCut && `${addresses.length} of ${count(address_count)} addresses shown`]
   return (
     <>
       <tr class={state}>
         <th scope="row">
-          <a href={linkTo('requests', { client: name })}>{name}</a>{' '}
-          <small>{[region, local && 'local'].filter(Boolean).join(' · ')}</small>
+          <a href={linkTo('requests', { client: name })}>{name}</a> <small>{notes.filter(Boolean).join(' · ')}</small>
         </th>
-        <td>
-          <span class={`state ${TONES[state]}`}>{state}</span>{' '}
-          {open_for_ms > 0 && <small>retry in {Math.ceil(open_for_ms / 1000)} s</small>}
-        </td>
+        <State {...backend} />
         <td class="wide">
           <Strip history={history} />
         </td>
         <td class="number" data-label="Served">
           <Served history={history} />
         </td>
-        <td class="number" data-label="p95">
-          {duration(p95)}
-        </td>
-        <LoadCells load={backend} reported={backend.cache_hit_share} />
+        <Load {...backend} />
       </tr>
-      {addresses.map(({ address, down, ...load }) => (
-        <tr key={address} class={down ? 'address down' : 'address'}>
-          <th scope="row">{address}</th>
-          <td>{down && <span class="state bad">down</span>}</td>
-          <td class="wide" colSpan={3} />
-          <LoadCells load={load} reported={undefined} />
+      {addresses.map((each) => (
+        <tr key={each.address} class={`address ${each.state}`}>
+          <th scope="row">{each.address}</th>
+          <State {...each} />
+          <td class="wide text" colSpan={2}>
+            {each.cause && <small>It {each.cause}.</small>}
+          </td>
+          <Load {...each} />
         </tr>
       ))}
     </>
   )
 }
 
-/** The cache hits that the backend reported, where they are metered, or else those that were expected. */
-function LoadCells({ load, reported }: { load: Load; reported: number | undefined }): VNode {
-  const { in_flight, limit, queued, expected_hit_share: expected } = load
+function State({ state, open_for_ms }: BackendState): VNode {
+  return (
+    <td>
+      <span class={`state ${TONES[state]}`}>{state}</span>{' '}
+      {open_for_ms > 0 && <small>retry in {Math.ceil(open_for_ms / 1000)} s</small>}
+    </td>
+  )
+}
+
+function Load(backend: BackendState & Partial<BackendStatus>): VNode {
+  const { p95, in_flight, limit, queued, cache_hit_share: reported, expected_hit_share: expected } = backend
+  // A server that does not report cache hits looks like one that has none.
+  const hits = reported || (expected ?? reported)
   return (
     <>
+      <td class="number" data-label="p95">
+        {duration(p95)}
+      </td>
       <td class="number" data-label="In flight">
         {count(in_flight)} {limit !== undefined && <small>of {count(limit)}</small>}
       </td>
@@ -82,25 +94,16 @@ function LoadCells({ load, reported }: { load: Load; reported: number | undefine
         {limit === undefined ? NONE : <span class={queued > 0 ? 'fullness warn' : ''}>{count(queued)}</span>}
       </td>
       <td class="number" data-label="Cached">
-        {reported || expected === undefined ? (
-          reported === undefined ? (
-            NONE
-          ) : (
-            percent(reported)
-          )
-        ) : (
-          <span title="What cache_aware has expected since the start">
-            {percent(expected)} <small>expected</small>
-          </span>
-        )}
+        {hits === undefined ? NONE : percent(hits)}{' '}
+        {hits !== reported && <small title="What cache_aware has expected since the start">expected</small>}
       </td>
     </>
   )
 }
 
-export function Routes({ status }: { status: Status }): VNode {
+export function Routes({ status, period }: { status: Status; period: string }): VNode {
   return (
-    <Card title="Routes" note="the first match wins" class="routes">
+    <Card title="Routes" note={`the first match wins · ${period}`} class="routes">
       {status.routes.map((route) => (
         <Route key={route.index} {...route} />
       ))}
@@ -164,7 +167,7 @@ function Served({ history }: { history: History }): VNode {
   )
 }
 
-/** A tick for each slot of the range, coloured by how the attempts in it went. One path for each colour keeps the page small. */
+/** A bar for each slot of the range, coloured by how its attempts went. One path for each colour keeps the page small. */
 function Strip({ history }: { history: History }): VNode {
   const kinds = history.map(([served, failed]) =>
     failed > served ? 'failed' : failed > 0 ? 'rescued' : served > 0 ? 'up' : 'grid',

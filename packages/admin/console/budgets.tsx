@@ -38,20 +38,14 @@ export function fullnessOf(budget: BudgetJson, blocks: readonly Block[]): Fullne
   }
 }
 
-export function FullestBudgets({
-  summary,
-  blocks,
-}: {
-  summary: BudgetSummary
-  blocks: readonly Block[]
-}): VNode | null {
+export function FullestBudgets({ summary }: { summary: BudgetSummary }): VNode | null {
   if (summary.count === 0 && !summary.error) return null
   const all = summary.count > 0 && <a href={linkTo('keys')}>All {count(summary.count)}</a>
   return (
     <Card title="Budgets" note="fullest first" class="budgets" tools={<small>{all}</small>}>
       <Alert>{summary.error}</Alert>
       {summary.rows.map((budget) => {
-        const { tone, label, meter, amounts } = fullnessOf(budget, blocks)
+        const { tone, label, meter, amounts } = fullnessOf(budget, summary.blocks)
         return (
           <div key={keyOf(budget)} class={`budget ${tone}`}>
             <b>{account(budget)}</b>

@@ -1,7 +1,7 @@
 import type { BudgetJson } from '@throughline/ledger'
 import type { ComponentChildren, VNode } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
-import type { KeyJson } from '../src/manage/schemas.ts'
+import type { KeyJson, ProjectJson } from '../src/manage/schemas.ts'
 import { call, useJson } from './api.ts'
 import { fullnessOf, PERIOD_NAMES } from './budgets.tsx'
 import { account, moment } from './format.ts'
@@ -99,7 +99,7 @@ function pathOf({ tenant, project }: { tenant: string; project: string | null })
 }
 
 export function IssueDialog({ token, onChanged, onClose }: ChangeProps): VNode {
-  const tenants = useJson<{ tenant: string }[]>('api/tenants').data ?? []
+  const { data: tenants, error } = useJson<{ tenant: string }[]>('api/tenants')
   const [issued, setIssued] = useState<KeyJson & { readonly key: string }>()
 
   async function issue({ tenant = '', project = '', note, expires_in }: Fields): Promise<boolean> {
@@ -122,10 +122,11 @@ export function IssueDialog({ token, onChanged, onClose }: ChangeProps): VNode {
   }
   return (
     <Dialog key="form" title="Issue a key" action="Issue" onSubmit={issue} onClose={onClose}>
+      <Alert>{tenants?.length === 0 ? 'A key belongs to a tenant, and the config has none.' : error}</Alert>
       <label>
         Tenant
         <select name="tenant" required>
-          {tenants.map(({ tenant }) => (
+          {tenants?.map(({ tenant }) => (
             <option key={tenant}>{tenant}</option>
           ))}
         </select>
@@ -153,36 +154,53 @@ export function IssueDialog({ token, onChanged, onClose }: ChangeProps): VNode {
   )
 }
 
-export function RevokeDialog({ token, target, onChanged, onClose }: ChangeProps & { target: KeyJson }): VNode {
-  async function revoke(): Promise<boolean> {
-    await call(`api/keys/${target.id}`, { method: 'DELETE', token })
+/** A dialog that makes one call, and then closes. */
+function ChangeDialog({
+  send,
+  onChanged,
+  ...dialog
+}: DialogProps & { send(fields: Fields): Promise<unknown>; onChanged(): void }): VNode {
+  async function submit(fields: Fields): Promise<boolean> {
+    await send(fields)
     onChanged()
     return true
   }
+  return <Dialog {...dialog} onSubmit={submit} />
+}
+
+export function RevokeDialog({ token, target, ...events }: ChangeProps & { target: KeyJson }): VNode {
+  const send = (): Promise<Response> => call(`api/keys/${target.id}`, { method: 'DELETE', token })
   return (
-    <Dialog title={`Revoke a key of ${account(target)}`} action="Revoke" onSubmit={revoke} onClose={onClose}>
+    <ChangeDialog title={`Revoke a key of ${account(target)}`} action="Revoke" send={send} {...events}>
       <p>
         <code>{target.id}</code> {target.note}
       </p>
-      <small>It stops working at once, and for good. Requests in flight finish.</small>
-    </Dialog>
+      <small>It stops working, and this cannot be undone. Requests in flight finish.</small>
+    </ChangeDialog>
   )
 }
 
-export function GrantDialog({ token, budget, onChanged, onClose }: ChangeProps & { budget: BudgetJson }): VNode {
-  async function grant({ usd }: Fields): Promise<boolean> {
-    await call(`${pathOf(budget)}/grants`, { method: 'POST', token, body: { usd: Number(usd), period: budget.period } })
-    onChanged()
-    return true
-  }
+export function DeleteDialog({ token, target, ...events }: ChangeProps & { target: ProjectJson }): VNode {
+  const send = (): Promise<Response> => call(pathOf(target), { method: 'DELETE', token })
   return (
-    <Dialog title={`Grant to ${account(budget)}`} action="Grant" onSubmit={grant} onClose={onClose}>
-      <p>It has spent {fullnessOf(budget, []).amounts}.</p>
+    <ChangeDialog title={`Delete ${account(target)}`} action="Delete" send={send} {...events}>
+      <p>Its keys are revoked and its settings are lost. Its spend stays.</p>
+    </ChangeDialog>
+  )
+}
+
+export function GrantDialog({ token, target, ...events }: ChangeProps & { target: BudgetJson }): VNode {
+  const { period, resets_at } = target
+  const send = ({ usd }: Fields): Promise<Response> =>
+    call(`${pathOf(target)}/grants`, { method: 'POST', token, body: { usd: Number(usd), period } })
+  return (
+    <ChangeDialog title={`Grant to ${account(target)}`} action="Grant" send={send} {...events}>
+      <p>It has spent {fullnessOf(target, []).amounts}.</p>
       <label>
-        Dollars to add for {PERIOD_NAMES[budget.period]}
+        Dollars to add for {PERIOD_NAMES[period]}
         <input name="usd" type="number" min="0.01" max="1000000" step="any" required />
       </label>
-      <small>The grant ends on {moment(budget.resets_at)}.</small>
-    </Dialog>
+      <small>The grant ends on {moment(resets_at)}.</small>
+    </ChangeDialog>
   )
 }

@@ -13,13 +13,14 @@ import { Plot, type PlotProps } from './plot.tsx'
 
 export type Overview = Status & { readonly budgets: BudgetSummary }
 
+const PROBLEMS_SHOWN = 20
 const OUTCOMES = {
   ok: 'Served',
   rescued: 'Failed over',
   failed: 'Failed',
   unanswered: 'Unanswered',
   refused: 'Refused',
-  cancelled: 'Left',
+  cancelled: 'Cancelled',
 } as const satisfies Partial<Record<keyof Totals, string>>
 
 export function HealthView({ status, range }: { status: Loaded<Overview>; range: string }): VNode | null {
@@ -50,8 +51,8 @@ export function HealthView({ status, range }: { status: Loaded<Overview>; range:
       <Figures status={data} period={period} />
       <Plots status={data} />
       <Backends status={data} period={period} />
-      <Routes status={data} />
-      <FullestBudgets summary={data.budgets} blocks={data.blocks} />
+      <Routes status={data} period={period} />
+      <FullestBudgets summary={data.budgets} />
     </>
   )
 }
@@ -59,13 +60,14 @@ export function HealthView({ status, range }: { status: Loaded<Overview>; range:
 function Problems({ problems }: { problems: readonly Problem[] }): VNode {
   return (
     <ul class="card problems" aria-label="Problems">
-      {problems.slice(0, 20).map(({ tone, title, cause, detail, requests }) => (
+      {problems.slice(0, PROBLEMS_SHOWN).map(({ tone, title, cause, detail, requests }) => (
         <li key={title} class={tone}>
           <b class="state">{title}</b>
           <span>{cause ? `It ${cause}.` : detail}</span>
           {requests && <a href={linkTo('requests', requests)}>See the requests</a>}
         </li>
       ))}
+      {problems.length > PROBLEMS_SHOWN && <li>and {count(problems.length - PROBLEMS_SHOWN)} more</li>}
     </ul>
   )
 }

@@ -1,58 +1,67 @@
 import type { BudgetJson } from '@throughline/ledger'
-import type { VNode } from 'preact'
+import type { ComponentChildren, VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Block } from '../src/health/blocks.ts'
-import type { KeyJson } from '../src/manage/schemas.ts'
+import type { KeyJson, ProjectJson } from '../src/manage/schemas.ts'
 import { type Loaded, useJson } from './api.ts'
 import { fullnessOf, keyOf } from './budgets.tsx'
-import { GrantDialog, IssueDialog, RevokeDialog, TokenDialog } from './dialogs.tsx'
+import { DeleteDialog, GrantDialog, IssueDialog, RevokeDialog, TokenDialog } from './dialogs.tsx'
 import { account, count, date, moment } from './format.ts'
+import type { Overview } from './health.tsx'
 import { Alert, Card, Filter, More, useLimit } from './parts.tsx'
 import { type Params, queryOf } from './place.ts'
 
 const PAGE = 12
-/** The most that one call lists. Search finds the rest. */
+/** "Show more" stops here. Search finds the rest. */
 const MAX_ROWS = 768
 
-type Change = { readonly grant: BudgetJson } | { readonly revoke: KeyJson } | { readonly issue: true }
+type Change =
+  | { readonly grant: BudgetJson }
+  | { readonly revoke: KeyJson }
+  | { readonly delete: ProjectJson }
+  | { readonly issue: true }
+
+/** A button that begins a change, or nothing if changes are off. `label` tells the rows' buttons apart. */
+type ButtonFor = (change: Change, text: string, label?: string) => VNode | false
 
 export interface KeysProps {
   readonly params: Params
-  readonly blocks: readonly Block[]
-  readonly now: number
+  readonly status: Overview
+  reloadStatus(): void
   /** `admin.manage_token`, once it has been typed. It is kept in memory only. */
   readonly token: string | undefined
   setToken(token: string | undefined): void
 }
 
-/** Nothing here refreshes by itself, so no row moves from under its button. */
-export function KeysView({ params, blocks, now, token, setToken }: KeysProps): VNode {
+/** No list here refreshes by itself, so no row moves just before its button is pressed. */
+export function KeysView({ params, status, reloadStatus, token, setToken }: KeysProps): VNode {
   // The page shows a space on each side of the slash, and the API has none.
   const search = (params.search ?? '').replace(' / ', '/')
-  const [budgetLimit, moreBudgets] = useLimit(search, PAGE)
-  const [keyLimit, moreKeys] = useLimit(search, PAGE)
-  const budgets = useJson<BudgetJson[]>(`api/budgets${queryOf({ search, limit: `${budgetLimit}` })}`)
-  const keys = useJson<KeyJson[]>(`api/keys${queryOf({ search, limit: `${keyLimit}` })}`)
+  const budgets = useList<BudgetJson>('api/budgets', search)
+  const keys = useList<KeyJson>('api/keys', search)
+  const projects = useList<ProjectJson>('api/projects', search)
   const access = useJson<{ manage: string }>('api/access').data?.manage
   const [change, setChange] = useState<Change>()
-  const [grantedAt, setGrantedAt] = useState<Record<string, number>>({})
-  const begin = access === undefined || access === 'off' ? undefined : setChange
   const reload = (): void => {
-    budgets.reload()
-    keys.reload()
+    for (const list of [budgets, keys, projects]) list.reload()
+    reloadStatus()
   }
+  const buttonFor: ButtonFor = (wanted, text, label) =>
+    access !== undefined &&
+    access !== 'off' && (
+      <button type="button" class={label ? '' : 'primary'} aria-label={label} onClick={() => setChange(wanted)}>
+        {text}
+      </button>
+    )
 
   function dialogOf(wanted: Change): VNode {
     const onClose = (): void => setChange(undefined)
     if (!token) return <TokenDialog onToken={setToken} onClose={onClose} />
-    const terms = { token, onClose, onChanged: reload }
-    if ('issue' in wanted) return <IssueDialog {...terms} />
-    if ('revoke' in wanted) return <RevokeDialog {...terms} target={wanted.revoke} />
-    const onChanged = (): void => {
-      setGrantedAt({ ...grantedAt, [keyOf(wanted.grant)]: now })
-      reload()
-    }
-    return <GrantDialog {...terms} onChanged={onChanged} budget={wanted.grant} />
+    const props = { token, onClose, onChanged: reload }
+    if ('grant' in wanted) return <GrantDialog {...props} target={wanted.grant} />
+    if ('revoke' in wanted) return <RevokeDialog {...props} target={wanted.revoke} />
+    if ('delete' in wanted) return <DeleteDialog {...props} target={wanted.delete} />
+    return <IssueDialog {...props} />
   }
 
   return (
@@ -71,165 +80,134 @@ export function KeysView({ params, blocks, now, token, setToken }: KeysProps): V
       </search>
       <Card
         title="Budgets"
-        note={budgets.data && `fullest first, of ${count(Number(budgets.headers?.get('x-total-count')))}`}
+        note={budgets.data && `${count(Number(budgets.headers?.get('x-total-count')))} in use, fullest first`}
       >
-        <Budgets
-          budgets={budgets.data ?? []}
-          blocks={blocks.filter((block) => block.at > (grantedAt[keyOf(block)] ?? 0))}
-          onGrant={begin && ((grant) => begin({ grant }))}
-        />
-        <End
+        <Table
           list={budgets}
-          limit={budgetLimit}
-          onMore={moreBudgets}
           none={search ? 'No budget matches.' : 'No tenant or project has a money limit.'}
-        />
+          rowOf={(budget) => budgetRow(budget, status.budgets.blocks, buttonFor)}
+        >
+          <th class="number">Used</th>
+          <td />
+          <th>Spent</th>
+          <th>Resets</th>
+        </Table>
       </Card>
-      <Card
-        title="Keys"
-        note="those in the config are not listed"
-        tools={
-          begin && (
-            <button type="button" class="primary" onClick={() => begin({ issue: true })}>
-              Issue a key
-            </button>
-          )
-        }
-      >
-        <Keys keys={keys.data ?? []} now={now} onRevoke={begin && ((revoke) => begin({ revoke }))} />
-        <End
+      <Card title="Keys" note="stored" tools={buttonFor({ issue: true }, 'Issue a key')}>
+        <Table
           list={keys}
-          limit={keyLimit}
-          onMore={moreKeys}
-          none={search ? 'No key matches.' : 'No key has been issued.'}
-        />
+          none={search ? 'No key matches.' : 'There are no stored keys.'}
+          rowOf={(key) => keyRow(key, status.now, buttonFor)}
+        >
+          <th>Id</th>
+          <th>Note</th>
+          <th>Issued</th>
+          <th>Expires</th>
+        </Table>
+      </Card>
+      <Card title="Projects" note="stored">
+        <Table
+          list={projects}
+          none={search ? 'No project matches.' : 'There are no stored projects. Issuing a key makes one.'}
+          rowOf={(project) => projectRow(project, buttonFor)}
+        >
+          <th>Settings</th>
+        </Table>
       </Card>
       {change && dialogOf(change)}
     </>
   )
 }
 
-function End({
-  list,
-  limit,
-  none,
-  onMore,
-}: {
-  list: Loaded<unknown[]>
-  limit: number
-  none: string
-  onMore(): void
-}): VNode | null {
-  if (list.error) return <Alert>{list.error}</Alert>
-  if (!list.data) return <p class="empty">Reading…</p>
-  if (list.data.length === 0) return <p class="empty">{none}</p>
-  if (list.data.length < limit) return null
-  return limit < MAX_ROWS ? <More onClick={onMore} /> : <p class="more">Search to find the rest.</p>
+interface List<Item> extends Loaded<Item[]> {
+  readonly limit: number
+  showMore(): void
 }
 
-interface BudgetsProps {
-  readonly budgets: readonly BudgetJson[]
-  readonly blocks: readonly Block[]
-  readonly onGrant: ((budget: BudgetJson) => void) | undefined
+function useList<Item>(path: string, search: string): List<Item> {
+  const [limit, showMore] = useLimit(search, PAGE)
+  return { ...useJson<Item[]>(`${path}${queryOf({ search, limit: `${limit}` })}`), limit, showMore }
 }
 
-function Budgets({ budgets, blocks, onGrant }: BudgetsProps): VNode | null {
-  if (budgets.length === 0) return null
+interface TableProps<Item> {
+  readonly list: List<Item>
+  /** The text for an empty list. */
+  readonly none: string
+  rowOf(item: Item): VNode
+  /** The headings between the name's and the button's. */
+  readonly children: ComponentChildren
+}
+
+function Table<Item>({ list, none, rowOf, children }: TableProps<Item>): VNode {
+  const { data, error, limit, showMore } = list
+  if (error) return <Alert>{error}</Alert>
+  if (!data?.length) return <p class="empty">{data ? none : 'Reading…'}</p>
   return (
-    <table class="rows">
-      <thead>
-        <tr>
-          <th>Whose</th>
-          <th class="number">Used</th>
-          <td />
-          <th>Spent</th>
-          <th class="roomy">Resets</th>
-          <td />
-        </tr>
-      </thead>
-      <tbody>
-        {budgets.map((budget) => {
-          const { tone, label, meter, amounts } = fullnessOf(budget, blocks)
-          return (
-            <tr key={keyOf(budget)} class={tone}>
-              <th scope="row">{account(budget)}</th>
-              <td class="number">{label}</td>
-              <td class="wide">{meter}</td>
-              <td class="text">{amounts}</td>
-              <td class="roomy">
-                <small>{moment(budget.resets_at)}</small>
-              </td>
-              <td class="number">
-                {onGrant && (
-                  <button
-                    type="button"
-                    aria-label={`Grant to ${account(budget)} for the ${budget.period}`}
-                    onClick={() => onGrant(budget)}
-                  >
-                    Grant
-                  </button>
-                )}
-              </td>
-            </tr>
-          )
-        })}
-      </tbody>
-    </table>
+    <>
+      <table class="rows">
+        <thead>
+          <tr>
+            <th>Tenant / project</th>
+            {children}
+            <td />
+          </tr>
+        </thead>
+        <tbody>{data.map(rowOf)}</tbody>
+      </table>
+      {data.length === limit &&
+        (limit < MAX_ROWS ? <More onClick={showMore} /> : <p class="more">Search to find the rest.</p>)}
+    </>
   )
 }
 
-function Keys({
-  keys,
-  now,
-  onRevoke,
-}: {
-  keys: readonly KeyJson[]
-  now: number
-  onRevoke: ((key: KeyJson) => void) | undefined
-}): VNode | null {
-  if (keys.length === 0) return null
+function budgetRow(budget: BudgetJson, blocks: readonly Block[], buttonFor: ButtonFor): VNode {
+  const { tone, label, meter, amounts } = fullnessOf(budget, blocks)
   return (
-    <table class="rows keys">
-      <thead>
-        <tr>
-          <th>Whose</th>
-          <th>Id</th>
-          <th>Note</th>
-          <th>Issued</th>
-          <th>Expires</th>
-          <td />
-        </tr>
-      </thead>
-      <tbody>
-        {keys.map((key) => (
-          <tr key={key.id}>
-            <th scope="row">{account(key)}</th>
-            <td>
-              <code>{key.id}</code>
-            </td>
-            <td class="wide text">{key.note}</td>
-            <td data-label="Issued" title={moment(key.created_at)}>
-              {date(key.created_at)}
-            </td>
-            <td data-label="Expires" title={key.expires_at ? moment(key.expires_at) : undefined}>
-              {key.expires_at === null ? (
-                'never'
-              ) : Date.parse(key.expires_at) > now ? (
-                date(key.expires_at)
-              ) : (
-                <span class="badge quiet">expired</span>
-              )}
-            </td>
-            <td class="number">
-              {onRevoke && (
-                <button type="button" aria-label={`Revoke ${key.id}`} onClick={() => onRevoke(key)}>
-                  Revoke
-                </button>
-              )}
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+    <tr key={keyOf(budget)} class={tone}>
+      <th scope="row">{account(budget)}</th>
+      <td class="number">{label}</td>
+      <td class="wide">{meter}</td>
+      <td class="text">{amounts}</td>
+      <td class="roomy">
+        <small>{moment(budget.resets_at)}</small>
+      </td>
+      <td class="number">
+        {buttonFor({ grant: budget }, 'Grant', `Grant to ${account(budget)} for the ${budget.period}`)}
+      </td>
+    </tr>
+  )
+}
+
+function keyRow(key: KeyJson, now: number, buttonFor: ButtonFor): VNode {
+  const { id, note, created_at, expires_at } = key
+  const hasExpired = expires_at !== null && Date.parse(expires_at) <= now
+  return (
+    <tr key={id}>
+      <th scope="row">{account(key)}</th>
+      <td>
+        <code>{id}</code>
+      </td>
+      <td class="wide text">{note}</td>
+      <td data-label="Issued" title={moment(created_at)}>
+        {date(created_at)}
+      </td>
+      <td data-label="Expires" title={expires_at ? moment(expires_at) : undefined}>
+        {hasExpired ? <span class="badge quiet">expired</span> : expires_at ? date(expires_at) : 'never'}
+      </td>
+      <td class="number">{buttonFor({ revoke: key }, 'Revoke', `Revoke ${id}`)}</td>
+    </tr>
+  )
+}
+
+function projectRow(project: ProjectJson, buttonFor: ButtonFor): VNode {
+  const hasSettings = Object.keys(project.settings ?? {}).length > 0
+  return (
+    <tr key={account(project)}>
+      <th scope="row">{account(project)}</th>
+      <td class="text settings">
+        {hasSettings ? <code>{JSON.stringify(project.settings)}</code> : <small>the tenant's defaults</small>}
+      </td>
+      <td class="number">{buttonFor({ delete: project }, 'Delete', `Delete ${account(project)}`)}</td>
+    </tr>
   )
 }

@@ -3,12 +3,12 @@ import { useEffect, useState } from 'preact/hooks'
 import { type Loaded, useJson } from './api.ts'
 import { HealthView, type Overview } from './health.tsx'
 import { KeysView } from './keys.tsx'
-import { linkTo, usePlace } from './place.ts'
+import { choiceOf, linkTo, usePlace } from './place.ts'
 import { RequestsView } from './requests.tsx'
 import { SpendView } from './spend.tsx'
 
 const REFRESH_MS = 2000
-/** A gateway that hangs must not keep its last good word in the header. */
+/** Otherwise the header would still say "All is well" of a gateway that hangs. */
 const STATUS_TIMEOUT_MS = 8000
 const NAMED_PROBLEMS = 4
 const VIEWS: Readonly<Record<string, string>> = {
@@ -21,7 +21,7 @@ const VIEWS: Readonly<Record<string, string>> = {
 function Console(): VNode {
   const place = usePlace()
   const { params } = place
-  const view = Object.hasOwn(VIEWS, place.view) ? place.view : ''
+  const view = choiceOf(VIEWS, place.view) ?? ''
   const range = view === '' && params.range === '1h' ? '1h' : '5m'
   const status = useJson<Overview>(`status.json?range=${range}`, REFRESH_MS, STATUS_TIMEOUT_MS)
   const [token, setToken] = useState<string>()
@@ -59,8 +59,8 @@ function Console(): VNode {
         {view === 'keys' && status.data && (
           <KeysView
             params={params}
-            blocks={status.data.blocks}
-            now={status.data.now}
+            status={status.data}
+            reloadStatus={status.reload}
             token={token}
             setToken={setToken}
           />

@@ -56,13 +56,13 @@ export function Switch({ label, choices, value, onChoose }: SwitchProps): VNode 
   )
 }
 
-/** A text field for one of the URL's filters, which follows it after a pause in the typing. */
+/** A text field for one of the URL's filters. The URL changes after a pause in the typing. */
 export function Filter({ name, label, params }: { name: string; label: string; params: Params }): VNode {
   const applied = params[name] ?? ''
   const [text, setText] = useState(applied)
   const sent = useRef(applied)
   useEffect(() => {
-    // What comes back from this field's own typing may be behind it by now.
+    // Only a change from elsewhere replaces the text. The user may have typed more since this field's last change.
     if (applied !== sent.current) setText(applied)
     sent.current = applied
   }, [applied])
@@ -117,7 +117,7 @@ export function More({ onClick }: { onClick(): void }): VNode {
   )
 }
 
-/** How many rows to ask for. It starts anew when `filters` change. */
+/** How many rows to ask for. It goes back to `first` when `filters` change. */
 export function useLimit(filters: string, first: number): [limit: number, raise: () => void] {
   const [raised, setRaised] = useState({ filters, limit: first })
   const limit = raised.filters === filters ? raised.limit : first

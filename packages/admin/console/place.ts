@@ -17,6 +17,11 @@ export function linkTo(view: string, params: Params = {}): string {
   return `#/${view}${queryOf(params)}`
 }
 
+/** The value from the URL, if it is a key of `choices`. */
+export function choiceOf<Key extends string>(choices: Record<Key, string>, value = ''): Key | undefined {
+  return Object.hasOwn(choices, value) ? (value as Key) : undefined
+}
+
 function currentPlace(): Place {
   const [, view = '', query] = /^#\/([^?]*)(.*)/.exec(location.hash) ?? []
   return { view, params: Object.fromEntries(new URLSearchParams(query)) }

@@ -1,6 +1,7 @@
-import type { VNode } from 'preact'
+import type { RefObject, VNode } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import UPlot from 'uplot'
+import { NONE } from './format.ts'
 
 const HEIGHT = 160
 const FONT = '11px -apple-system, "Segoe UI", Inter, Roboto, Helvetica, Arial, sans-serif'
@@ -19,7 +20,7 @@ export interface PlotProps {
   /** Bars are stacked. */
   readonly kind: 'bars' | 'lines'
   readonly series: readonly PlotSeries[]
-  /** One for each point. A point that is being read is known by its key, so it stays chosen as time moves it along. */
+  /** One for each point. The chosen point is remembered by its key, so it stays chosen when the plot moves. */
   readonly keys: readonly (string | number)[]
   nameOf(index: number): string
   /** The label under a point, if it gets one. */
@@ -37,7 +38,7 @@ export function Plot(props: PlotProps): VNode {
   const last = keys.length - 1
   const index = chosen < 0 ? last : chosen
   const choose = (wanted: number): void => setChosenKey(keys[Math.max(0, Math.min(last, wanted))])
-  const reading = ({ values }: PlotSeries): string => (values[index] === undefined ? '–' : format(values[index]))
+  const reading = ({ values }: PlotSeries): string => (values[index] === undefined ? NONE : format(values[index]))
 
   useLayoutEffect(() => {
     plot.current?.setCursor({ left: chosen < 0 ? -10 : plot.current.valToPos(chosen, 'x'), top: 0 })
@@ -86,10 +87,8 @@ export function Plot(props: PlotProps): VNode {
   )
 }
 
-type Ref<Value> = { current: Value | null }
-
 /** Keeps a uPlot in a box, in step with the data, the box's width and the colour scheme. */
-function useDrawing(props: PlotProps): [Ref<HTMLDivElement>, Ref<UPlot>] {
+function useDrawing(props: PlotProps): [RefObject<HTMLDivElement | null>, RefObject<UPlot | null>] {
   const box = useRef<HTMLDivElement>(null)
   const plot = useRef<UPlot>(null)
   const latest = useRef(props)
@@ -132,7 +131,7 @@ function optionsOf(latest: { readonly current: PlotProps }, element: HTMLElement
     ({ tone }): UPlot.Series =>
       kind === 'bars'
         ? { paths: bars, fill: colour(tone), width: 0, points: { show: false } }
-        : { stroke: colour(tone), width: 2, points: { show: true, size: 2, fill: colour(tone) } },
+        : { stroke: colour(tone), width: 2, points: { show: true, size: 4, fill: colour(tone) } },
   )
   return {
     width: element.clientWidth,

@@ -33,11 +33,11 @@ const REASONS: Record<ExclusionReason, string> = {
 }
 
 const CHOICES: Record<NonNullable<DecisionRecord['reason']>, string> = {
-  cached: 'The backend was sent the most of this prompt.',
-  home: "The backend is this conversation's home.",
-  spill: 'A backend with more of this prompt was too busy.',
-  load: 'The backend had the least to do.',
-  free_slot: 'Better backends were full.',
+  cached: 'This backend has seen more of the prompt than the others.',
+  home: 'This backend is the one that all replicas choose for this conversation.',
+  spill: 'A backend that has seen more of the prompt was too busy, or is not the choice of all replicas.',
+  load: 'This backend was the least busy.',
+  free_slot: 'The backends that ranked higher had no free slot.',
 }
 
 export function RequestDetails({ record }: { record: RequestRecord }): VNode {
@@ -82,7 +82,8 @@ function Line({ tone, exit, address, model, note, children }: LineProps): VNode 
 
 function Decision({ record }: { record: RequestRecord }): VNode {
   const { decision, exit, failed_attempts, model, served_model = model } = record
-  if (!decision) return <p>{exit || failed_attempts ? "The route's own order." : 'It ended before routing.'}</p>
+  if (!decision)
+    return <p>{exit || failed_attempts ? "The route's exits were tried in order." : 'It ended before routing.'}</p>
   const { mode, strategy, weights = {}, downgraded, reason, candidates, excluded } = decision
   const blend = Object.entries(weights).map((pair) => pair.join(' '))
   const lines = [
@@ -116,7 +117,7 @@ function Decision({ record }: { record: RequestRecord }): VNode {
         {blend.length > 0 && ` (${blend.join(', ')})`}.
       </p>
       {reason && <p>{CHOICES[reason]}</p>}
-      {downgraded && <p>Nothing that it asked for fitted the budget, so it was downgraded.</p>}
+      {downgraded && <p>The request was downgraded, since what it asked for did not fit the budget.</p>}
       <ul>{lines.slice(0, LINES_SHOWN)}</ul>
       {lines.length > LINES_SHOWN && (
         <details>
@@ -198,7 +199,7 @@ function Facts({ record }: { record: RequestRecord }): VNode {
     Model: record.model,
     Tenant: account(record),
     Session: record.session_id,
-    Program: record.user_agent,
+    'User agent': record.user_agent,
     Time: `${first_byte_ms === undefined ? '' : `${duration(first_byte_ms)} to the first byte, `}${duration(record.duration_ms)} in all`,
     Queued: record.queued_ms !== undefined && duration(record.queued_ms),
     Size: `${bytes(record.request_bytes)} sent, ${bytes(record.reply_bytes)} received`,

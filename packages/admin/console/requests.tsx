@@ -43,7 +43,7 @@ export function RequestsView({ params }: { params: Params }): VNode {
     setFrozen(undefined)
     listed.reload()
   }
-  // An empty list has no row to move.
+  // An empty list has no row that could move, so it fills by itself.
   const filledFor = useRef<string | undefined>(undefined)
   if (hasNewer && !top && filledFor.current !== newest.id) {
     filledFor.current = newest.id
@@ -99,7 +99,7 @@ export function RequestsView({ params }: { params: Params }): VNode {
         {!top && !listed.isLoading && !listed.error && (
           <p class="empty">
             {query
-              ? "No request matches. Kept are this replica's last 50,000 requests, and a day of failures. In a name, * is a wildcard."
+              ? 'No request matches. This replica keeps its last 50,000 requests, and a day of failures. In a name, * is a wildcard.'
               : 'No requests yet. They appear here as they end.'}
           </p>
         )}

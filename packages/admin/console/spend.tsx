@@ -1,10 +1,10 @@
 import type { VNode } from 'preact'
-import { useEffect, useMemo } from 'preact/hooks'
+import { useMemo } from 'preact/hooks'
 import type { SpendRecord } from '../src/spend/report.ts'
-import { call, urlOf, useJson } from './api.ts'
+import { urlOf, useJson } from './api.ts'
 import { account, count, days, NONE, percent, plural, roundUsd, shortDay, usd } from './format.ts'
 import { Alert, Card, Figure, Filter, Meter, More, Switch, useLimit } from './parts.tsx'
-import { linkTo, type Params, queryOf, setParams } from './place.ts'
+import { choiceOf, linkTo, type Params, queryOf, setParams } from './place.ts'
 import { Plot } from './plot.tsx'
 
 const DAY_MS = 86_400_000
@@ -18,30 +18,40 @@ function dayOf(at: number): string {
   return new Date(at).toISOString().slice(0, 10)
 }
 
-function rangeOf(period: string, now: number): Range {
+function rangeOf(period: keyof typeof PERIODS, now: number): Range {
   const date = new Date(now)
   const inMonth = (back: number, day: number): string =>
     dayOf(Date.UTC(date.getUTCFullYear(), date.getUTCMonth() - back, day))
   if (period === 'last') return { since: inMonth(1, 1), until: inMonth(0, 0) }
-  const since = { today: dayOf(now), '30d': dayOf(now - 29 * DAY_MS), year: inMonth(11, 1) }[period]
-  return { since: since ?? inMonth(0, 1), until: dayOf(now) }
+  const firstDays = { today: dayOf(now), month: inMonth(0, 1), '30d': dayOf(now - 29 * DAY_MS), year: inMonth(11, 1) }
+  return { since: firstDays[period], until: dayOf(now) }
 }
 
 export function SpendView({ params, now }: { params: Params; now: number }): VNode {
-  const { tenant, search, period = params.since ? undefined : 'month' } = params
-  const by = params.by && Object.hasOwn(GROUPS, params.by) ? (params.by as keyof typeof GROUPS) : 'tenant'
-  const range = period ? rangeOf(period, now) : { since: params.since as string, until: params.until ?? dayOf(now) }
+  const { tenant, search, since, until = dayOf(now) } = params
+  const by = choiceOf(GROUPS, params.by) ?? 'tenant'
+  const period = choiceOf(PERIODS, params.period) ?? (since ? undefined : 'month')
+  const range = period ? rangeOf(period, now) : { since: since as string, until }
   const scope = { ...range, tenant }
   const [limit, raiseLimit] = useLimit(queryOf({ ...scope, by, search }), 25)
   const daily = useJson<SpendRecord[]>(`api/spend${queryOf({ ...scope, by: 'day' })}`)
   const ranked = useJson<SpendRecord[]>(`api/spend${queryOf({ ...scope, by, search, limit: `${limit}` })}`)
 
-  // The gateway remembers past months once it has read them, so the longest period is ready when it is chosen.
-  const year = daily.data && ranked.data && queryOf({ ...rangeOf('year', now), by: 'tenant', limit: '1' })
-  useEffect(() => void (year && call(`api/spend${year}`).catch(() => {})), [year])
-
-  const setDay = (end: keyof Range, { value, validity }: HTMLInputElement): void => {
-    if (value && validity.valid) setParams({ ...range, [end]: value, period: undefined })
+  const dayField = (end: keyof Range, label: string): VNode => (
+    <input
+      type="date"
+      aria-label={label}
+      min="2000-01-01"
+      max="9999-12-31"
+      value={range[end]}
+      onChange={({ currentTarget: { value, validity } }) => {
+        if (value && validity.valid) setParams({ ...range, [end]: value, period: undefined })
+      }}
+    />
+  )
+  const reload = (): void => {
+    daily.reload()
+    ranked.reload()
   }
   const error = daily.error ?? ranked.error
   return (
@@ -54,23 +64,9 @@ export function SpendView({ params, now }: { params: Params; now: number }): VNo
           onChoose={(period) => setParams({ period, since: '', until: '' })}
         />
         <span class="dates">
-          <input
-            type="date"
-            aria-label="First day"
-            min="2000-01-01"
-            max="9999-12-31"
-            value={range.since}
-            onChange={(event) => setDay('since', event.currentTarget)}
-          />
+          {dayField('since', 'First day')}
           <small>to</small>
-          <input
-            type="date"
-            aria-label="Last day"
-            min="2000-01-01"
-            max="9999-12-31"
-            value={range.until}
-            onChange={(event) => setDay('until', event.currentTarget)}
-          />
+          {dayField('until', 'Last day')}
         </span>
         {tenant && (
           <button
@@ -82,6 +78,9 @@ export function SpendView({ params, now }: { params: Params; now: number }): VNo
             Only <b>{tenant}</b> ×
           </button>
         )}
+        <button type="button" onClick={reload}>
+          Refresh
+        </button>
         <small role="status">{(daily.isLoading || ranked.isLoading) && 'Reading…'}</small>
         <a
           class="last"
@@ -92,7 +91,7 @@ export function SpendView({ params, now }: { params: Params; now: number }): VNo
         </a>
       </div>
       <Alert>{error}</Alert>
-      {!error && daily.data && <Totals rows={daily.data} range={askedIn(daily.path)} />}
+      {!error && daily.data && <Totals rows={daily.data} range={askedIn(daily.path)} today={dayOf(now)} />}
       {!error && daily.data && ranked.data && (
         <Card
           title="Who spent most"
@@ -109,7 +108,7 @@ export function SpendView({ params, now }: { params: Params; now: number }): VNo
             <p class="empty">
               {search
                 ? 'No name has this text.'
-                : 'No spend is recorded in this period. Recording it needs metering or tenants in the config.'}
+                : 'No spend in this period. It is recorded only if the config has metering or tenants.'}
             </p>
           )}
           {ranked.data.length === limit && <More onClick={raiseLimit} />}
@@ -119,7 +118,7 @@ export function SpendView({ params, now }: { params: Params; now: number }): VNo
   )
 }
 
-/** Figures are labelled by the question that they answer, which is the last one while the next is being read. */
+/** While new figures load, the old ones stay. So labels come from the path that was loaded, not from the filters. */
 function askedIn(path = ''): Range & { readonly by: keyof typeof GROUPS } {
   return Object.fromEntries(new URL(urlOf(path)).searchParams) as ReturnType<typeof askedIn>
 }
@@ -132,8 +131,10 @@ function sumOf(rows: readonly SpendRecord[], figure: keyof SpendRecord): number 
   return rows.reduce((sum, row) => sum + Number(row[figure]), 0)
 }
 
-function Totals({ rows, range }: { rows: readonly SpendRecord[]; range: Range }): VNode {
-  const { since, until } = range
+function Totals({ rows, range, today }: { rows: readonly SpendRecord[]; range: Range; today: string }): VNode {
+  const { since } = range
+  // The plot leaves out days that are still to come.
+  const until = range.until < today ? range.until : today
   const sum = (figure: keyof SpendRecord): number => sumOf(rows, figure)
   const [dates, series] = useMemo(() => {
     const last = Date.parse(until)
@@ -164,10 +165,13 @@ function Totals({ rows, range }: { rows: readonly SpendRecord[]; range: Range })
             note="of tokens in"
           />
           <Figure
-            name="Estimated"
-            value={percent(sum('estimated_requests'), sum('requests'))}
-            note={`of requests; ${count(sum('unpriced_requests'))} had no price`}
+            name="Estimated part"
+            value={usd(sum('estimated_usd'))}
+            note={`${percent(sum('estimated_usd'), sum('usd') || 1)} of spend`}
           />
+          {sum('unpriced_requests') > 0 && (
+            <Figure name="Requests with no price" value={count(sum('unpriced_requests'))} note="counted as $0" />
+          )}
         </dl>
       </Card>
       {dates.length > 1 && (
@@ -242,7 +246,7 @@ function Ranking({ rows, total, by, params }: RankingProps): VNode {
               {percent(row.cache_read_tokens, row.input_tokens)}
             </td>
             <td class="number" data-label="Estimated">
-              {percent(row.estimated_requests, row.requests)}
+              {usd(row.estimated_usd)}
             </td>
           </tr>
         ))}

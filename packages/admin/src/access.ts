@@ -19,7 +19,7 @@ export function requireManager(headers: IncomingHttpHeaders, access: Caller['man
   if (isFromAnotherSite(headers)) throw new AdminError(403, 'forbidden', "Another site's page cannot change anything.")
 }
 
-/** The browser's own verdict comes first, since a proxy in front may have rewritten the Host. */
+/** `Sec-Fetch-Site` comes first, since a proxy in front may have rewritten the Host. */
 function isFromAnotherSite({ origin, host, 'sec-fetch-site': site }: IncomingHttpHeaders): boolean {
   if (site !== undefined) return site !== 'same-origin' && site !== 'none'
   return origin !== undefined && URL.parse(origin)?.host !== host

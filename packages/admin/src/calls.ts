@@ -15,11 +15,11 @@ export interface Call<Params = unknown, Query = unknown, Body = unknown> {
   readonly params?: z.ZodType<Params>
   readonly query?: z.ZodType<Query>
   readonly body?: z.ZodType<Body>
-  /** Otherwise no body counts as `{}`. */
+  /** Without this, an empty body is read as `{}`. */
   readonly needsBody?: boolean
   /** Describes the JSON of a success. It is not checked. */
   readonly reply?: z.ZodType
-  /** Of a success. 200 by default. */
+  /** The status of a success. 200 by default. */
   readonly status?: number
   /** Gives a `Content`, or a value to send as JSON, or nothing for a 204. Throws an `AdminError` to refuse. */
   answer(input: { readonly params: Params; readonly query: Query; readonly body: Body } & Caller): unknown

@@ -79,7 +79,7 @@ async function answerTo(request: IncomingMessage, calls: readonly Call[], option
   if (!changesSomething(method) && manage !== 'granted') requireReader(headers, options.token())
   const [path = ''] = url.split('?', 1)
   const match = findCall(calls, method, path)
-  // By the method alone, so that no call can be added without it.
+  // This depends only on the method, so a new call cannot forget the check.
   if (changesSomething(method)) requireManager(headers, manage)
   const from = request.socket.remoteAddress
   // A log level that hides requests must not hide changes.

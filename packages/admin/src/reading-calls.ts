@@ -50,14 +50,14 @@ const spendReply = z.array(
   }),
 )
 
-/** The calls that change nothing. */
+/** The calls on metrics, health, requests and spend. */
 export function readingCalls({ reporter, now, outline }: Sources, spend: SpendReader, budgets: BudgetWatch): Call[] {
   return [
     call({
       method: 'GET',
       path: '/metrics',
       async answer() {
-        const [report, fullest] = await Promise.all([reporter.metrics(), budgets.glance()])
+        const [report, fullest] = await Promise.all([reporter.metrics(), budgets.tryRead()])
         const { type, text } = await exposition(report, outline().staleConfig !== undefined, fullest.budgets)
         return new Content(type, text)
       },
@@ -67,26 +67,26 @@ export function readingCalls({ reporter, now, outline }: Sources, spend: SpendRe
       path: '/status.json',
       query: z.object({ range: z.enum(['5m', '1h']).default('5m') }),
       async answer({ query: { range } }) {
-        const status = statusOf(await reporter.activity(range), outline(), range, now())
-        return { ...status, budgets: await budgets.summary(status.blocks) }
+        const activity = await reporter.activity(range)
+        return { ...statusOf(activity, outline(), range, now()), budgets: await budgets.summary(activity.blocks) }
       },
     }),
     call({
       method: 'GET',
       path: '/api/requests',
-      summary: "Finds recent requests and a day of failures, newest first, as the log's records",
+      summary: "Find recent requests and a day of failures, newest first, as the log's records",
       query: requestsQuery,
       reply: z.array(z.looseObject({ id: z.string(), time: z.number(), outcome: z.string() })),
       async answer({ query }) {
         const { records, fault } = await reporter.requests(query)
         const headers = fault === undefined ? undefined : { 'x-throughline-incomplete': fault.replace(/[^ -~]/g, '?') }
-        return new Content('application/json', JSON.stringify(records), headers)
+        return Content.json(records, headers)
       },
     }),
     call({
       method: 'GET',
       path: '/api/spend',
-      summary: 'Sums spend, as `throughline spend` does',
+      summary: 'Sum spend, as `throughline spend` does',
       query: spendQuery,
       reply: spendReply,
       async answer({ query }) {

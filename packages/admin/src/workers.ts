@@ -13,7 +13,7 @@ import { newestOf, type RequestQuery } from './requests/query.ts'
 
 const ANSWER_TIMEOUT_MS = 2000
 
-/** The channel carries other messages too, so each kind is told by a key of its own. */
+/** The channel carries other messages too, so each kind has a key that no other has. */
 interface Question {
   readonly reportWanted: keyof Reporter
   readonly id: number
@@ -41,7 +41,12 @@ export class WorkersReporter implements Reporter {
   /** A worker that is silent or dead keeps its last counts, or the sums would go backwards. */
   readonly #lastCounts = new Map<Worker, Counts>()
   #retired: Counts = mapCounted(() => [])
+  readonly #waiting = new Map<number, (answer: unknown) => void>()
   #questions = 0
+
+  constructor() {
+    cluster.on('message', (_, { answerTo, answer }: Answer) => this.#waiting.get(answerTo)?.(answer))
+  }
 
   async metrics(): Promise<MetricsReport> {
     const answers = await Promise.all(
@@ -100,16 +105,13 @@ export class WorkersReporter implements Reporter {
     type Report = Awaited<ReturnType<Reporter[Kind]>>
     const question: Question = { reportWanted, id: ++this.#questions, args }
     return new Promise((resolve) => {
-      const finish = (report?: Report): void => {
+      const finish = (report?: unknown): void => {
         clearTimeout(timer)
-        worker.off('message', onMessage)
-        resolve(report)
-      }
-      const onMessage = ({ answerTo, answer }: Answer): void => {
-        if (answerTo === question.id) finish(answer as Report)
+        this.#waiting.delete(question.id)
+        resolve(report as Report | undefined)
       }
       const timer = setTimeout(finish, ANSWER_TIMEOUT_MS).unref()
-      worker.on('message', onMessage)
+      this.#waiting.set(question.id, finish)
       worker.send(question, (error) => error && finish())
     })
   }

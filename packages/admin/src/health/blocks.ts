@@ -1,15 +1,15 @@
 import { BudgetError, type Period } from '@throughline/ledger'
 import type { ExchangeRecord, Principal } from '@throughline/stream'
 
-const REMEMBERED = 200
+const MAX_BLOCKS = 200
 const BLOCKED_MS = 600_000
 
-/** A budget that has refused a caller, who has not been served since. It need not be full, since a request must fit. */
+/** A budget that has refused a caller, who has not been served since. It may have money left, but too little for the request. */
 export interface Block {
   readonly tenant: string
   readonly project: string | null
   readonly period: Period
-  /** Of the latest 402, in milliseconds since the epoch. */
+  /** The time of the latest 402, in milliseconds since the epoch. */
   readonly at: number
 }
 
@@ -37,7 +37,7 @@ export class Blocks {
 
   #dropOld(now: number): void {
     for (const [key, { at }] of this.#blocks) {
-      if (at > now - BLOCKED_MS && this.#blocks.size <= REMEMBERED) return
+      if (at > now - BLOCKED_MS && this.#blocks.size <= MAX_BLOCKS) return
       this.#blocks.delete(key)
     }
   }

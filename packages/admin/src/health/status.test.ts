@@ -17,8 +17,11 @@ function scene({ health = [], loads = [], routes = [routeTo('openai')] } = {}) {
     inFlight: () => 0,
     store: () => {},
   }
-  const recorder = new Recorder(probes, { routes, budgets: [] })
-  const outline = { routes, backends: routes.map(({ exits }) => ({ ...exits[0], enabled: true })) }
+  const recorder = new Recorder(probes, { routes })
+  const outline = {
+    routes,
+    backends: routes.map(({ exits }) => ({ ...exits[0], enabled: true, expand_dns: loads.length > 0 })),
+  }
   const status = async (range = '5m') => statusOf(await recorder.activity(range), outline, range, clock.now)
   return { clock, recorder, status }
 }
@@ -80,21 +83,23 @@ test('a long stream that began before an outage does not hide it by ending well'
   expect((await status()).problems).toMatchObject([{ title: 'openai is down', cause: 'answers 503' }])
 })
 
-test("a client's load is that of its addresses, and one of them that is down is named", async () => {
-  const load = { exit: 'openai', inFlight: 2, queued: 3, limit: 2, down: false, promptBytes: 100, cachedBytes: 80 }
+test("a client's load is that of its addresses, and each address is judged alone", async () => {
+  const load = { exit: 'openai', inFlight: 2, queued: 3, limit: 2, promptBytes: 100, cachedBytes: 80 }
   const loads = [
     { ...load, address: 'a' },
     { ...load, address: 'b', cachedBytes: 0 },
   ]
-  const health = [
-    { ...breaker(undefined, 'closed'), address: 'a' },
-    { ...breaker(undefined, 'open'), address: 'b' },
-  ]
-  expect(await scene({ loads, health }).status()).toMatchObject({
-    problems: [{ title: 'openai is degraded', cause: 'is down at b' }],
-    backends: [
-      { in_flight: 4, limit: 4, queued: 6, expected_hit_share: 0.4, addresses: [{ down: false }, { down: true }] },
-    ],
+  const { recorder, status } = scene({ loads, health: [{ ...breaker('other', 'open'), address: 'a' }] })
+  // The successes of one address come between the failures of the other.
+  for (const letter of 'msmsms') {
+    const record = RECORDS[letter]()
+    record.served.address = letter === 's' ? 'a' : 'b'
+    recorder.onExchange(record)
+  }
+  const addresses = [{ state: 'degraded' }, { state: 'down' }]
+  expect(await status()).toMatchObject({
+    problems: [{ title: 'openai is degraded', cause: 'answers 404 (at b)' }],
+    backends: [{ in_flight: 4, limit: 4, queued: 6, expected_hit_share: 0.4, addresses }],
   })
 })
 

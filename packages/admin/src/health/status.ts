@@ -1,21 +1,21 @@
 import { type BackendRow, type HealthRow, type Series, SeriesTable } from '@throughline/telemetry'
 import type { ActivityReport } from '../reports.ts'
-import { type Verdict, verdictOn } from './backends.ts'
-import type { Block } from './blocks.ts'
+import { type Verdict, verdictOn, verdictOnAddresses } from './backends.ts'
 import { type RouteOutline, routeKeys } from './routes.ts'
 import { EXIT_AT, RANGES, type Range, SLOTS, type Totals, totalsOf } from './timeline.ts'
 
 const SHOWN = 50
 /** How long an error of the gateway's own stays in the header. */
 const OWN_FAULT_MS = 30_000
-const GRAVITY = { down: 2, degraded: 1, up: 0, idle: 0, disabled: 0 } as const
-const DISABLED: Verdict = { state: 'disabled', cause: undefined, open_for_ms: 0 }
+const SEVERITY = { down: 2, degraded: 1, up: 0, idle: 0, disabled: 0 } as const
+const DISABLED: Verdict = { state: 'disabled', open_for_ms: 0 }
 
 export interface BackendOutline {
   readonly name: string
   readonly region: string | undefined
   readonly local: boolean
   readonly enabled: boolean
+  readonly expand_dns: boolean
 }
 
 /** What the listener's own process knows. */
@@ -31,10 +31,10 @@ export interface Problem {
   readonly tone: 'bad' | 'warn'
   /** A few words for the header. */
   readonly title: string
-  /** Completes "It …", of a backend. */
+  /** For a backend: completes the sentence "It …". */
   readonly cause?: string | undefined
   readonly detail?: string | undefined
-  /** The filters that find the requests that it befell. */
+  /** The filters that find the requests that it affected. */
   readonly requests?: Readonly<Record<string, string>>
 }
 
@@ -50,11 +50,17 @@ export interface Load {
   readonly expected_hit_share: number | undefined
 }
 
-export interface BackendStatus extends BackendOutline, Verdict, Load {
-  /** With `expand_dns`. */
-  readonly addresses: readonly (Load & { readonly address: string; readonly down: boolean })[]
-  readonly history: History
+/** One row of the console's table: a client, or one of its addresses. */
+export interface BackendState extends Verdict, Load {
+  /** Of the last minute's times to the first byte. */
   readonly p95: number | undefined
+}
+
+export interface BackendStatus extends BackendOutline, BackendState {
+  /** With `expand_dns`. */
+  readonly addresses: readonly (BackendState & { readonly address: string })[]
+  readonly address_count: number
+  readonly history: History
   /** Of metered input tokens in the range. */
   readonly cache_hit_share: number | undefined
 }
@@ -80,7 +86,6 @@ export interface Status {
   readonly backends: readonly BackendStatus[]
   readonly route_count: number
   readonly routes: readonly RouteStatus[]
-  readonly blocks: readonly Block[]
 }
 
 export function statusOf(report: ActivityReport, outline: Outline, range: Range, now: number): Status {
@@ -90,21 +95,14 @@ export function statusOf(report: ActivityReport, outline: Outline, range: Range,
   const slots = numbers.map((number) => timeline.totals.filter(({ labels }) => labels[0] === number))
   const attempts = new Attempts(timeline.exits, numbers)
 
-  const tracks = byExit(report.tracks)
-  const breakers = byExit(gauges.health)
-  const loads = byExit(gauges.backends)
-  const judged = outline.backends.map((backend) => ({
-    ...backend,
-    ...(backend.enabled ? verdictOn(tracks.get(backend.name) ?? [], breakers.get(backend.name) ?? []) : DISABLED),
-  }))
-  const gravity = new Map(judged.map(({ name, state }) => [name, GRAVITY[state]]))
+  const judged = judgeBackends(report, outline.backends)
+  const severity = new Map(judged.map(({ name, state }) => [name, SEVERITY[state]]))
   const keys = routeKeys(outline.routes)
   const routes = outline.routes.map((route, index) => ({ ...route, index }))
 
   return {
     now,
     problems: problemsOf(report, outline, judged, now),
-    blocks: report.blocks,
     stale_config: outline.staleConfig,
     workers: gauges.workers,
     in_flight: gauges.inFlight,
@@ -113,22 +111,46 @@ export function statusOf(report: ActivityReport, outline: Outline, range: Range,
     totals: totalsOf(slots.flat()),
     slots: slots.map((slot, index) => ({ at: (first + index) * RANGES[range], ...totalsOf(slot) })),
     backend_count: judged.length,
-    backends: worstOf(judged, ({ state }) => GRAVITY[state]).map((backend) => ({
+    backends: worstOf(judged, severityOfState).map((backend) => ({
       ...backend,
-      ...loadOf(loads.get(backend.name) ?? []),
-      addresses: addressesOf(loads.get(backend.name) ?? [], breakers.get(backend.name) ?? []),
       history: attempts.history(ALL_ROUTES, backend.name),
-      p95: p95Of(breakers.get(backend.name) ?? []),
       cache_hit_share: attempts.cacheHitShare(backend.name),
     })),
     route_count: routes.length,
-    routes: worstOf(routes, ({ exits }) => Math.max(...exits.map(({ name }) => gravity.get(name) ?? 0))).map(
+    routes: worstOf(routes, ({ exits }) => Math.max(...exits.map(({ name }) => severity.get(name) ?? 0))).map(
       (route) => ({
         ...route,
         exits: route.exits.map((exit) => ({ ...exit, history: attempts.history(keys[route.index] ?? '', exit.name) })),
       }),
     ),
   }
+}
+
+function judgeBackends(
+  { tracks, gauges }: ActivityReport,
+  outlines: readonly BackendOutline[],
+): Omit<BackendStatus, 'history' | 'cache_hit_share'>[] {
+  const tracksOf = grouped(tracks)
+  const breakersOf = grouped(gauges.health)
+  const loadsOf = grouped(gauges.backends)
+  const stateOf = (exit: string, address?: string): BackendState => ({
+    ...verdictOn(tracksOf(exit, address), breakersOf(exit, address)),
+    ...loadOf(loadsOf(exit, address)),
+    p95: p95Of(breakersOf(exit, address)),
+  })
+  return outlines.map((outline) => {
+    const { name, enabled, expand_dns } = outline
+    const addresses = loadsOf(name).flatMap(({ address }) => (address ? { ...stateOf(name, address), address } : []))
+    return {
+      ...outline,
+      ...stateOf(name),
+      // If no worker has answered, its addresses are unknown.
+      ...(expand_dns && gauges.workers > 0 && verdictOnAddresses(addresses)),
+      ...(!enabled && DISABLED),
+      addresses: worstOf(addresses, severityOfState),
+      address_count: addresses.length,
+    }
+  })
 }
 
 function problemsOf(
@@ -142,13 +164,13 @@ function problemsOf(
     problems.push({
       tone: 'warn',
       title: 'Draining',
-      detail: 'It takes no new requests, and stops when the last has ended.',
+      detail: 'The gateway takes no new requests, and stops when those in flight have ended.',
     })
   }
   if (storeFault) problems.push({ tone: 'bad', title: 'The store is down', detail: storeFault })
   if (silent > 0) {
     const title = silent === 1 ? 'A worker does not answer' : `${silent} workers do not answer`
-    problems.push({ tone: 'bad', title, detail: 'The figures below lack their part.' })
+    problems.push({ tone: 'bad', title, detail: 'The figures below are incomplete.' })
   }
   for (const { name, state, cause } of backends) {
     if (state !== 'down' && state !== 'degraded') continue
@@ -173,7 +195,7 @@ function problemsOf(
   return problems.sort((a, b) => Number(b.tone === 'bad') - Number(a.tone === 'bad'))
 }
 
-/** No route's key is this. */
+/** Stands for the sum over all routes. It is never a route's key. */
 const ALL_ROUTES = '*'
 
 /** The attempts within a range, by route and by backend. */
@@ -202,9 +224,13 @@ class Attempts {
   }
 }
 
-/** In their own order. When they do not all fit, those in trouble must. */
-function worstOf<Item>(items: readonly Item[], gravityOf: (item: Item) => number): Item[] {
-  const shown = new Set(items.toSorted((a, b) => gravityOf(b) - gravityOf(a)).slice(0, SHOWN))
+function severityOfState({ state }: Verdict): number {
+  return SEVERITY[state]
+}
+
+/** The worst `SHOWN` items, in their original order. */
+function worstOf<Item>(items: readonly Item[], severityOf: (item: Item) => number): Item[] {
+  const shown = new Set(items.toSorted((a, b) => severityOf(b) - severityOf(a)).slice(0, SHOWN))
   return items.filter((item) => shown.has(item))
 }
 
@@ -220,26 +246,25 @@ function loadOf(rows: readonly BackendRow[]): Load {
   }
 }
 
-function addressesOf(rows: readonly BackendRow[], breakers: readonly HealthRow[]): BackendStatus['addresses'] {
-  const shut = new Set(breakers.flatMap(({ address, state }) => (state === 'open' ? address : [])))
-  const addresses = rows.flatMap((row) =>
-    row.address === undefined
-      ? []
-      : { ...loadOf([row]), address: row.address, down: row.down || shut.has(row.address) },
-  )
-  return worstOf(addresses, ({ down }) => Number(down))
-}
-
 function p95Of(breakers: readonly HealthRow[]): number | undefined {
   const times = breakers.flatMap(({ model, p95 }) => (model === undefined ? (p95 ?? []) : []))
   return times.length > 0 ? Math.max(...times) : undefined
 }
 
-function byExit<Item extends { readonly exit: string }>(items: readonly Item[]): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>()
-  for (const item of items) {
-    if (!groups.has(item.exit)) groups.set(item.exit, [])
-    groups.get(item.exit)?.push(item)
+/** Gives a function that finds the rows of a client, or of one of its addresses. */
+function grouped<Row extends Pick<HealthRow, 'exit' | 'address'>>(
+  rows: readonly Row[],
+): (exit: string, address?: string) => Row[] {
+  const groups = new Map<string, Row[]>()
+  for (const row of rows) {
+    for (const key of new Set([row.exit, keyOf(row.exit, row.address)])) {
+      if (!groups.has(key)) groups.set(key, [])
+      groups.get(key)?.push(row)
+    }
   }
-  return groups
+  return (exit, address) => groups.get(keyOf(exit, address)) ?? []
+}
+
+function keyOf(exit: string, address: string | undefined): string {
+  return address === undefined ? exit : `${exit}\n${address}`
 }

@@ -6,16 +6,15 @@ import type { BudgetWatch } from './budget-watch.ts'
 import { directoryWith, existing, type Management } from './directory.ts'
 import { budgetReply, filterOf, listQuery, NO_QUERY, period, projectParams, tenantParams } from './schemas.ts'
 
-/** The calls on budgets and grants. */
 export function budgetCalls(management: Management, watch: BudgetWatch): Call[] {
-  const owners = [
+  const owners: [path: string, kind: string, params: z.ZodType<Principal>][] = [
     [
       '/api/tenants/{tenant}/grants',
       'tenant',
       tenantParams.transform(({ tenant }) => ({ tenant, project: undefined })),
     ],
     ['/api/tenants/{tenant}/projects/{project}/grants', 'project', projectParams],
-  ] as const satisfies [string, string, z.ZodType<Principal>][]
+  ]
   return [
     call({
       method: 'GET',
@@ -29,7 +28,7 @@ export function budgetCalls(management: Management, watch: BudgetWatch): Call[] 
         return Content.json(budgets.slice(0, query.limit).map(budgetJson), { 'x-total-count': String(budgets.length) })
       },
     }),
-    ...owners.flatMap(([path, kind, params]: readonly [string, string, z.ZodType<Principal>]) => [
+    ...owners.flatMap(([path, kind, params]) => [
       call({
         method: 'POST',
         path,
@@ -41,7 +40,7 @@ export function budgetCalls(management: Management, watch: BudgetWatch): Call[] 
         status: 201,
         async answer({ params: owner, body, audit }) {
           const budget = await grant(management, owner, body.period, nanosOf(body.usd))
-          watch.forget()
+          watch.noteGrant(budget)
           audit('grant.create', { ...owner, ...body, until: budget.resets_at })
           return budget
         },

@@ -28,12 +28,13 @@ import {
   listQuery,
   NO_QUERY,
   projectParams,
+  projectReply,
   tenantParams,
 } from './schemas.ts'
 
 const LONGEST_LIFE_MS = 3650 * 86_400_000
 
-/** The calls on keys, projects and grants. */
+/** The calls on keys, projects, budgets and grants. */
 export function managementCalls(management: Management, watch: BudgetWatch): Call[] {
   const access = call({
     method: 'GET',
@@ -128,11 +129,8 @@ async function revoke(registry: Registry, id: string, audit: Caller['audit']): P
 function projectCalls(management: Management, watch: BudgetWatch): Call[] {
   const { projectSettings } = management.schemas
   const path = '/api/tenants/{tenant}/projects/{project}'
-  const reply = z.object({
-    tenant: z.string(),
-    project: z.string(),
+  const reply = projectReply.extend({
     source: z.enum(['config', 'store', 'defaults']),
-    settings: z.record(z.string(), z.unknown()).nullable().describe('Those that are stored.'),
     budgets: z.array(budgetReply).describe("The project's, then its tenant's."),
   })
   const describe = async (directory: Directory, { source, settings, account }: Listing): Promise<object> => {
@@ -152,7 +150,7 @@ function projectCalls(management: Management, watch: BudgetWatch): Call[] {
       path: '/api/projects',
       summary: 'List the stored projects. A Link header leads to the next page',
       query: listQuery.extend({ after: z.string().optional() }),
-      reply: z.array(reply.pick({ tenant: true, project: true, settings: true })),
+      reply: z.array(projectReply),
       async answer({ query }) {
         const registry = management.directory()?.store.registry
         const found = await registry?.listProjects({
@@ -204,7 +202,7 @@ function projectCalls(management: Management, watch: BudgetWatch): Call[] {
       status: 204,
       async answer({ params: { tenant, project }, audit }) {
         const { registry } = directoryToChange(management, tenant, project).store
-        // The keys go first, so that none can come back to life with the name.
+        // The keys go first, so that a new project of the same name cannot make them work again.
         const keys = await registry.listKeys({
           limit: Infinity,
           isWanted: (it) => it.tenant === tenant && it.project === project,

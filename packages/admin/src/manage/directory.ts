@@ -3,7 +3,7 @@ import type { Account, Principal } from '@throughline/stream'
 import type { z } from 'zod'
 import { AdminError } from '../calls.ts'
 
-/** An account, and where its settings come from. With `defaults` it exists only for whoever signs in under that name. */
+/** An account, and where its settings come from. `defaults`: it is neither in the config nor stored. */
 export interface Listing {
   readonly source: 'config' | 'store' | 'defaults'
   readonly account: Account
@@ -19,9 +19,9 @@ export interface Directory {
   readonly takesTokens: boolean
   hasTenant(tenant: string): boolean
   isConfigured(tenant: string, project: string): boolean
-  /** For a tenant that it has. */
+  /** The tenant must be in the config. */
   find(tenant: string, project: string | undefined): Promise<Listing>
-  /** Where well-formed settings of a project would do more than narrow its tenant. */
+  /** A message for each setting that would allow a project more than its tenant allows. */
   contradictions(tenant: string, settings: object): string[]
   /** The config's tenants and projects, and the other projects that are active this month. */
   budgetOwners(): Promise<BudgetOwner[]>
@@ -50,7 +50,7 @@ export function directoryToChange(management: Management, tenant: string, projec
   throw new AdminError(409, 'conflict', `The project "${project}" is in the config. Change it there.`)
 }
 
-/** With `jwt`, any name may be a person's. */
+/** Throws a 404 for an unknown project. With `jwt` none is unknown, since a token may name any project. */
 export async function existing(directory: Directory, { tenant, project }: Principal): Promise<Listing> {
   const listing = await directory.find(tenant, project)
   if (listing.source !== 'defaults' || directory.takesTokens) return listing

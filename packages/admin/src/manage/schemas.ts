@@ -38,7 +38,14 @@ export const budgetReply = z.object({
   resets_at: time,
 }) satisfies z.ZodType<BudgetJson>
 
+export const projectReply = z.object({
+  tenant: z.string(),
+  project: z.string(),
+  settings: z.record(z.string(), z.unknown()).nullable().describe('Those that are stored.'),
+})
+
 export type KeyJson = z.output<typeof keyReply>
+export type ProjectJson = z.output<typeof projectReply>
 
 export function keyJson({ digest, tenant, project, note, createdAt, expiresAt }: StoredKey): KeyJson {
   return {

@@ -18,7 +18,7 @@ export interface RequestQuery {
   readonly model?: string | undefined
   readonly outcome?: string | undefined
   readonly failed?: boolean | undefined
-  /** Whether any attempt went wrong, be it the one that was relayed. With `client`, one on that client. */
+  /** Whether any attempt failed, including the one that was relayed. With `client`, one on that client. */
   readonly failed_attempts?: boolean | undefined
   /** The latest `time`. */
   readonly until?: number | undefined
@@ -28,7 +28,7 @@ export interface RequestQuery {
 type Is = (name: string | undefined) => boolean
 type Test = (request: ExchangeSummary) => boolean
 
-/** Tests all but `id` and `until`, which differ even between requests that are alike. */
+/** Tests every condition but `id` and `until`, so that similar requests can share one result. */
 export function filterOf({ tenant, project, client, model, outcome, failed, failed_attempts }: RequestQuery): Test {
   const [isTenant, isProject, isClient, isModel] = [tenant, project, client, model].map(matcherOf) as [Is, Is, Is, Is]
   return (request) =>

@@ -117,11 +117,12 @@ async function serveAdmin(
       now,
       outline: () => ({
         routes: routesOf(current),
-        backends: [...current.clients].map(([name, { region, local, enabled }]) => ({
+        backends: [...current.clients].map(([name, { region, local, enabled, expand_dns }]) => ({
           name,
           region,
           local: local === true,
           enabled,
+          expand_dns: expand_dns === true,
         })),
         staleConfig: staleCause ?? lag?.(),
         draining,
