@@ -3,7 +3,7 @@ import { Memo } from './memo.ts'
 import type { Condition, RouteSpec } from './spec.ts'
 import type { ClientInfo, RouteMatch } from './types.ts'
 
-const DEFAULT_MAX_FAILOVERS = 3
+export const DEFAULT_MAX_FAILOVERS = 3
 const REMEMBERED_PATHS = 10_000
 const FIELDS = ['dialect', 'model', 'path', 'tenant'] as const
 
@@ -178,9 +178,9 @@ function filledIn(route: Route, origin: Origin, model: string): Route {
 }
 
 /**
- * Whether `earlier`, whose exits are all local, singles this request out in everything but its dialect. A route with
- * no condition singles nothing out. One that names its dialects does so only by model, and leaves the other dialects
- * to a `later` route that names the model too.
+ * Whether `earlier` keeps this request off the clients that are not local. It does if all its exits are local, and it
+ * has conditions other than `dialect`, and those match. If it has a `dialect` too, it must name the model, and `later`
+ * must not.
  */
 function keepsLocal(earlier: Route, later: Route, origin: Origin, model: string | undefined): boolean {
   if (!earlier.exits.every(({ client }) => client.local)) return false

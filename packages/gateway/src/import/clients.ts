@@ -1,5 +1,4 @@
 import { isGlob } from '@throughline/patterns'
-
 import type { Backend, ClientInput } from './backends.ts'
 import { Unsupported } from './report.ts'
 import { problemsWith } from './validate.ts'

@@ -93,6 +93,7 @@ class EntryReader {
     const params = entry.section('litellm_params')
     const info = entry.section('model_info')
     if (params.has('mock_response')) throw new Unsupported('It has a mock_response, and here it would be called.')
+    if (info.take('blocked') === true) throw new Unsupported('It is blocked, and here it would be called.')
     this.#addCredential(params)
 
     const backends = this.#backendsOf(group, params, info).flatMap((backend) => this.#withCompatible(group, backend))

@@ -40,7 +40,7 @@ export class Groups {
   get names(): string[] {
     // Fallbacks for `gpt-5` also hold for `openai/gpt-5`, if a pattern serves that.
     const withFallbacks = [...this.#fallbacks.keys()].flatMap((name) =>
-      this.#groups.has(`${makerOf(name)}/*`) ? [name, `${makerOf(name)}/${name}`] : name,
+      this.#groups.has(`${makerOf(name)}/*`) ? spellingsOf(name) : name,
     )
     const names = new Set([...this.#groups.keys(), ...this.#aliases.keys(), ...withFallbacks])
     return [...names].filter((name) => this.#isOneModel(name))
@@ -51,7 +51,7 @@ export class Groups {
     const name = this.#aliases.get(asked) ?? asked
     const members = this.#groups.get(name)
     if (members) return members
-    for (const spelling of [name, `${makerOf(name)}/${name}`]) {
+    for (const spelling of spellingsOf(name)) {
       const pattern = this.patterns.find((pattern) => carryOver(spelling, pattern, pattern))
       if (pattern === undefined) continue
       return (this.#groups.get(pattern) as Deployment[]).map(({ exits, ...member }) => ({
@@ -116,6 +116,12 @@ export class Groups {
       }
     }
   }
+}
+
+/** The name, and then the name behind its maker's prefix, if LiteLLM knows the maker. */
+function spellingsOf(name: string): string[] {
+  const maker = makerOf(name)
+  return maker === undefined ? [name] : [name, `${maker}/${name}`]
 }
 
 function nameOf(target: unknown): string {

@@ -290,6 +290,12 @@ describe('fallbacks', () => {
     expect(routeOf(result, asked).with?.max_failovers ?? 3).toBeGreaterThanOrEqual(order.split(' ').length - 1)
   })
 
+  test('a name with no known maker is given no prefix', () => {
+    const router_settings = { fallbacks: [{ a: ['gone'] }] }
+    const result = imported({ model_list: [entry('a'), entry('*/*', 'openrouter/*/*')], router_settings })
+    expect(tried(result, 'a')).toEqual(['a'])
+  })
+
   test("never serve a dialect that the model's own backends lack", () => {
     const result = imported({
       model_list: [entry('claude', 'anthropic/c'), entry('gpt'), entry('local', 'ollama/l')],
@@ -365,6 +371,7 @@ describe('the rest of the file', () => {
     [entry('x', 'openai/*'), 'as many *'],
     [entry('x', 'openai/m', { api_base: 'gpu:8000' }), "the client's url must be a URL"],
     [entry('x', 'openai/m', { mock_response: 'hi' }), 'mock_response'],
+    [entry('x', 'openai/m', {}, { blocked: true }), 'It is blocked'],
     [entry('x', 'openai/m', { litellm_credential_name: 'gone' }), 'not in credential_list'],
     [entry('x', 'openai/m', { extra_headers: { 'x-title': '${{file.private}}' } }), 'has a ${{'],
     [{ model_name: 'x', litellm_params: 'openai/m' }, 'litellm_params must be a mapping'],

@@ -1,12 +1,11 @@
 import { compileGlobs } from '@throughline/patterns'
+import { DEFAULT_MAX_FAILOVERS } from '@throughline/router'
 import type { Exit } from './clients.ts'
 import type { Deployment } from './deployments.ts'
 import type { Groups } from './groups.ts'
 import type { Section } from './litellm-file.ts'
 import { UNPREFIXED } from './providers.ts'
 import type { Report } from './report.ts'
-
-const DEFAULT_MAX_FAILOVERS = 3
 
 const STRATEGIES = new Map([
   ['least-busy', 'least_busy'],
