@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { Credential } from '@throughline/backends'
 import { sized } from '@throughline/spec'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { certificates } from './support/certificates.ts'
 import { AWS_ENV, onGoogle } from './support/cloud-env.ts'
 import { home, setEnv } from './support/cloud-guards.ts'
@@ -270,6 +270,28 @@ test('a failure is not remembered for longer because the clock steps back', asyn
   setEnv({ AWS_ACCESS_KEY_ID: 'later', AWS_SECRET_ACCESS_KEY: 's' })
   advance(-3600)
   expect(await token()).toBe('later')
+})
+
+test('each credential_process that hangs doubles the pause before the next', async () => {
+  const { issuer, token, advance, warnings } = start('AWS credential_process', 1)
+  issuer.state = 'slow'
+  for (let seconds = 0; seconds < 120; seconds += 6) {
+    await expect(token()).rejects.toThrow('TimeoutError')
+    advance(6)
+  }
+  expect(warnings.length).toBe(4)
+  await until(() => issuer.waiting.length === 4)
+  const hung = issuer.waiting.splice(0)
+  onTestFinished(() => hung.splice(0).map((answer) => answer()))
+
+  // After a success, those that still hang delay no renewal.
+  hung.pop()()
+  issuer.state = 'well'
+  expect(await until(() => token().catch(() => {}))).toBe('token1')
+  advance(LIFETIME_S - 200)
+  await until(async () => (await token()) === 'token2')
+  advance(6)
+  await until(async () => (await token()) === 'token3')
 })
 
 test('an AWS profile is read again, so that its file can be replaced', async () => {

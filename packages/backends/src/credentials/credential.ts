@@ -13,7 +13,7 @@ export interface CredentialOptions {
   readonly waitMs: number
 }
 
-/** What lets one request in. */
+/** The credential of one request. */
 export interface Authorization {
   /** Names and values in turn. */
   readonly headers: readonly string[]

@@ -34,6 +34,8 @@ export class TokenCache<Secret> {
   /** The latest fetch. Until the next may start, its failure is the answer. */
   #fetching: Promise<Secret> | undefined
   #isFetching = false
+  /** The fetches that are still running, though their wait may be over. A success forgets them. */
+  readonly #unfinished = new Set<Promise<Secret>>()
   #fetchEndedAt = LONG_AGO
   #droppedAt = LONG_AGO
 
@@ -51,7 +53,7 @@ export class TokenCache<Secret> {
 
   /** The provider refused `secret`. Requests that were sent together are refused together, and cause one fetch. */
   drop(secret: Secret): void {
-    if (secret !== this.#secret || this.#isRecent(this.#droppedAt)) return
+    if (secret !== this.#secret || this.#since(this.#droppedAt) < PAUSE_MS) return
     this.#droppedAt = this.#options.now()
     this.#usableUntil = this.#renewAt = 0
     this.#fetchEndedAt = LONG_AGO
@@ -60,9 +62,13 @@ export class TokenCache<Secret> {
   /** Fetches in the background, unless a fetch is running or has just ended. */
   renew(): void {
     const { now, waitMs, onFailure } = this.#options
-    if (this.#isFetching || this.#isRecent(this.#fetchEndedAt)) return
+    // AWS's library cannot stop a `credential_process`, so each one that hangs doubles the pause before the next.
+    if (this.#isFetching || this.#since(this.#fetchEndedAt) < PAUSE_MS * 2 ** this.#unfinished.size) return
     this.#isFetching = true
-    const fetched = this.#fetch().then((token) => this.#keep(token))
+    const fetched: Promise<Secret> = this.#fetch()
+      .then((token) => this.#keep(token))
+      .finally(() => this.#unfinished.delete(fetched))
+    this.#unfinished.add(fetched)
     this.#fetching = within(waitMs, fetched, onFailure).finally(() => {
       this.#isFetching = false
       this.#fetchEndedAt = now()
@@ -72,13 +78,14 @@ export class TokenCache<Secret> {
   }
 
   /** A clock that has stepped back makes no pause longer. */
-  #isRecent(at: number): boolean {
-    return Math.abs(this.#options.now() - at) < PAUSE_MS
+  #since(at: number): number {
+    return Math.abs(this.#options.now() - at)
   }
 
   #keep({ secret, expiresAt }: Token<Secret>): Secret {
     const now = this.#options.now()
     this.#secret = secret
+    this.#unfinished.clear()
     // An expiry that the library could not read is NaN, and counts as none.
     this.#usableUntil = (expiresAt || Number.POSITIVE_INFINITY) - EXPIRY_MARGIN_MS
     this.#renewAt = expiresAt ? expiresAt - RENEW_AHEAD_MS : now + REREAD_MS
