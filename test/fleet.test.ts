@@ -6,9 +6,9 @@ import { JSON_TYPE, sized } from '@throughline/spec'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { send } from './support/caller.ts'
 import { folderWith, serveCli } from './support/cli.ts'
-import { rawCall, rawChat, servedBy } from './support/exits.ts'
+import { failing, rawCall, rawChat, servedBy } from './support/exits.ts'
 import { as, chat, exitOf, holdAnswers, routingOf, tenantsOf, testFleet } from './support/fleet.ts'
-import { testGateway, until } from './support/gateway.ts'
+import { clientOf, testGateway, testProvider, until } from './support/gateway.ts'
 import { answering, hanging, replying } from './support/provider.ts'
 
 const times = <T>(count: number, each: (at: number) => T): T[] => Array.from({ length: count }, (_, at) => each(at))
@@ -180,6 +180,24 @@ describe('a cap', () => {
     expect(providers[0].requests.length).toBe(2)
   })
 
+  test("one tenant's unfinished upload holds no slot", async () => {
+    const tenants = tenantsOf({ acme: {}, slow: {} })
+    const { providers, gateway } = await fleetOf(1, undefined, capped(), { ...ADMIN, tenants })
+    const start = '--b\r\nContent-Disposition: form-data; name="model"\r\n\r\nm\r\n--b\r\n'
+    const rest = 'Content-Disposition: form-data; name="file"\r\n\r\naudio\r\n--b--\r\n'
+    const slow = rawCall(
+      gateway.url,
+      `POST /v1/audio/transcriptions HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: ${as('slow').authorization}\r\n` +
+        `Content-Type: multipart/form-data; boundary=b\r\nContent-Length: ${(start + rest).length}\r\n\r\n${start}`,
+    )
+    await queued(gateway, 1)
+    expect(servedBy(await chat(gateway, { model }))).toBe('200 gpu0')
+    slow.socket.write(rest)
+    await until(() => slow.text.startsWith('HTTP/1.1 200'))
+    expect(providers[0].requests[1].text).toBe(start + rest)
+    await queued(gateway, 0)
+  })
+
   test('workers share it, and a dead one gives its slots back', async () => {
     const { providers, clients } = await testFleet({ gpu: capped() })
     const cwd = folderWith({ 'throughline.yaml': { ...ADMIN, routes: [{ exit: 'gpu' }], clients } })
@@ -310,7 +328,22 @@ test.runIf(process.platform === 'linux')(
     expect(gateway.logs).toContainEqual(expect.objectContaining({ exit: 'gpus', address: first.address }))
 
     expect(await reached(answer)).toEqual(ADDRESSES.slice(0, 2))
+
+    // A fallback's addresses share its load, and only operators learn them.
+    const { routes, clients } = gateway.config
+    const down = clientOf(await testProvider(failing(500)))
+    const exit = [{ to: 'down', weight: 1 }, 'gpus']
+    await gateway.reload(parseConfig({ ...gateway.config, routes: [{ exit }], clients: { gpus, down }, routing: {} }))
+    expect(await reached(answer)).toEqual(ADDRESSES.slice(0, 2))
+    const reply = await chat(gateway, { model, model_selector: {} })
+    for (const { candidates } of [routingOf(reply), reply.json.routing]) {
+      expect(candidates).toEqual(['down', 'gpus'].map((exit) => ({ model, exit })))
+    }
+    expect(gateway.logs.findLast(({ decision }) => decision).decision.candidates[1].address).toMatch(/^127/)
+    await gateway.reload(parseConfig({ ...gateway.config, routes, clients }))
+
     expect(await reached(ADDRESSES.slice(1))).toEqual(ADDRESSES.slice(1))
+    expect((await respond({ previous_response_id: first.id })).error.message).toContain('a backend of "gpus"')
     expect(await reached('EAI_AGAIN')).toEqual(ADDRESSES.slice(1))
     await until(() => polled.size === 3)
     expect(await reached('ENOTFOUND')).toEqual(['503 provider_unavailable'])

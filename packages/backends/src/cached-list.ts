@@ -13,6 +13,11 @@ const FETCH_TIMEOUT_MS = 10_000
 /** A backend's entries, by its own name for each model. */
 export type OwnModels = ReadonlyMap<string, Fields>
 
+/** Ollama takes a name without its tag, and lists it with one. */
+export function entryOf(models: OwnModels, name: string): Fields | undefined {
+  return models.get(name) ?? models.get(`${name}:latest`)
+}
+
 /** What is known of one backend's models at this moment. */
 export interface ModelLookup {
   readonly models: OwnModels | undefined

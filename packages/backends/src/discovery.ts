@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Dialect } from '@throughline/dialects'
 import { GatewayError } from '@throughline/stream'
+import { entryOf, type OwnModels } from './cached-list.ts'
 import type { Health } from './health/health.ts'
 import type { Load } from './load.ts'
 import type { ModelListOptions, ModelLists } from './model-lists.ts'
@@ -24,7 +25,7 @@ export class Discovery {
   readonly #warn: (message: string) => void
   readonly #stopped = new AbortController()
   /** Missing while it is not known. */
-  #listed: ReadonlySet<string> | undefined
+  #listed: OwnModels | undefined
   #failures = 0
 
   constructor(backend: Polled, dialect: Dialect, everyMs: number, { warn }: ModelListOptions) {
@@ -34,9 +35,8 @@ export class Discovery {
     this.#warn = warn
   }
 
-  /** Ollama takes a name without its tag, and lists it with one. */
   lacks(model: string): boolean {
-    return this.#listed !== undefined && !this.#listed.has(model) && !this.#listed.has(`${model}:latest`)
+    return this.#listed !== undefined && !entryOf(this.#listed, model)
   }
 
   async start(): Promise<void> {
@@ -65,7 +65,7 @@ export class Discovery {
       return
     }
     // A server that answers with something else is up, and may have any model.
-    this.#listed = answer instanceof GatewayError ? undefined : new Set(answer.keys())
+    this.#listed = answer instanceof GatewayError ? undefined : answer
     if (health.isDown) this.#warn(`${name} is back.`)
     health.markUp()
     this.#failures = 0

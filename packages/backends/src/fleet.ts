@@ -9,7 +9,7 @@ import { LocalSlotKeeper, type SlotKeeper } from './slots.ts'
 const IDLE = new Load()
 /** The counts of new conversations are halved after this many for each backend. */
 const STARTS_REMEMBERED = 16
-/** Of two replicas, each misses half of the previous turns. One alone misses only those that it has forgotten. */
+/** Each of two replicas misses half of a conversation's turns. A single process misses only those that it forgets. */
 const UNSEEN_SHARE_OF_A_REPLICA = 0.25
 const TURNS_REMEMBERED = 32
 
@@ -21,8 +21,9 @@ export class Fleet implements FleetView {
   #clients: readonly BackendSet[] = []
   #backends: ReadonlyMap<string, Backend> = new Map()
   #starts = 0
-  /** A moving average, over this many later turns. It starts low, so that one turn decides nothing. */
+  /** The share of turns whose previous turn this process did not see: a moving average over `#turns`. */
   #unseenShare = 0
+  /** It starts above zero, so that one turn decides nothing. */
   #turns = 4
 
   constructor(slots: SlotKeeper = new LocalSlotKeeper()) {
@@ -44,7 +45,7 @@ export class Fleet implements FleetView {
     return this.#backends.has(backend)
   }
 
-  /** Opens a breaker on another replica's word. */
+  /** Opens a breaker that another replica has opened. */
   adopt(breaker: OpenBreaker): void {
     this.#backends.get(breaker.exit)?.health.adopt(breaker)
   }

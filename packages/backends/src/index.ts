@@ -1,6 +1,6 @@
 export type { Backend, BackendOptions, BackendSettings, Connections } from './backend.ts'
 export { BackendSet } from './backend-set.ts'
-export type { ModelLookup } from './cached-list.ts'
+export { entryOf, type ModelLookup } from './cached-list.ts'
 export { type Authorization, Credential } from './credentials/credential.ts'
 export type { Identity } from './credentials/identity.ts'
 export { Fleet } from './fleet.ts'

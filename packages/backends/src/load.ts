@@ -14,7 +14,7 @@ export class Load implements LoadView {
   lastSent = 0
   /** Totals, for the metrics. */
   readonly totals = { waited: 0, waitedMs: 0, promptBytes: 0, cachedBytes: 0 }
-  /** Made at the first use, since only `cache_aware` needs its room. */
+  /** Made at the first use, since only `cache_aware` needs it and it is large. */
   #prompts: PromptIndex | undefined
 
   cachedBytes(prompt: PromptFingerprint, scope: number): number {
@@ -36,7 +36,7 @@ export class Load implements LoadView {
     return prompt.bytes - cachedBytes
   }
 
-  /** Its first bytes of a reply have come, or never will. */
+  /** The first bytes of a request's reply have come, or never will. */
   answer(pendingBytes: number): void {
     this.unanswered--
     this.pendingBytes -= pendingBytes

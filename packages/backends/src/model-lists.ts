@@ -36,7 +36,7 @@ export class ModelLists {
   readonly #settings: OwnCallSettings
   readonly #options: ModelListOptions
   readonly #calls: OwnCalls
-  /** By dialect, and for a `key: caller` client, by caller too. Made at the first use, since it allocates its room. */
+  /** By dialect, and for a `key: caller` client, by caller too. Made at the first use, since it allocates all its entries at once. */
   #lists: LRUCache<string, { readonly list: CachedList }> | undefined
   #fetches = 0
   #lastWarning: string | undefined

@@ -6,7 +6,7 @@ import type { Candidate, LiveState, LoadView, ScoredCandidate } from './types.ts
  * behind it and push another prompt out of the cache.
  */
 const MISS_WEIGHT = 12
-/** That stops here, at about a quarter of a million tokens, so that a long conversation does not wait for minutes. */
+/** The most that `MISS_WEIGHT` adds: about 250,000 tokens. A long conversation must not wait minutes for its cache. */
 const LONGEST_EXTRA_WAIT_BYTES = 2 ** 20
 /** What a request that is already generating takes from the others, as bytes of input. */
 const BYTES_PER_STREAM = 1024
@@ -14,13 +14,16 @@ const BYTES_PER_STREAM = 1024
 const CROWDED_RATIO = 1.5
 const CROWDED_MARGIN = 2
 
+/** Random, so that no tenant can work out another's scope, and then ask which prompts are known there. */
+const SCOPE_SALT = (Math.random() * 2 ** 32) | 0
+
 const NO_PROMPT: PromptFingerprint = { marks: [], offsets: [], bytes: 0, earlierBytes: 0, opening: 0 }
 
 /**
  * Ranks by how soon a request would start: the uncached input that waits on a backend, plus its own.
  *
  * Replicas do not see each other's choices. They agree instead on a home for each conversation, by rendezvous hashing,
- * and take it that the turns which they did not see went there. A process that sees every turn needs no home, and
+ * and assume that the turns which they did not see went there. A process that sees every turn needs no home, and
  * uses it only to break ties.
  */
 export function byCacheAndLoad(
@@ -31,7 +34,7 @@ export function byCacheAndLoad(
   const { fleet, caller } = live
   const { prompt = NO_PROMPT, conversationId } = facts
   const conversation = conversationId === undefined ? prompt.opening || live.random * 2 ** 32 : hashOf(conversationId)
-  const tenant = hashOf(caller?.tenant ?? '')
+  const tenant = mix(SCOPE_SALT, hashOf(caller?.tenant ?? ''))
   let home: Option | undefined
   let bestKnown = 0
   let starts = 0
@@ -56,8 +59,8 @@ export function byCacheAndLoad(
     const cachedBytes = goesHome && turn === 'unseen' ? prompt.earlierBytes : known
     // A hot prefix is worth computing once more, so that its conversations do not all start on one backend.
     let missed = prompt.bytes - (isNew && load.recentStarts > crowdedFrom ? 0 : cachedBytes)
-    // Started anywhere else, the conversation's own part would be computed again at home.
-    if (isNew && fleet.sharesConversations) missed = goesHome ? bestKnown - known : missed
+    // Its next turn may go home anyway, so a start at home wastes only what another backend has cached.
+    if (isNew && goesHome) missed = bestKnown - known
     const score =
       load.pendingBytes + BYTES_PER_STREAM * (load.inFlight + load.queued) + costOf(missed, prompt.bytes - bestCached)
     const reason = cachedBytes > known ? 'home' : known < bestKnown ? 'spill' : known > 0 ? 'cached' : 'load'

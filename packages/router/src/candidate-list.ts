@@ -7,7 +7,7 @@ import type { Weights } from './spec.ts'
 import { WEIGH_LOAD } from './strategies.ts'
 import type { Candidate, Exclusion } from './types.ts'
 
-/** In candidates and exclusions, which take about 100 bytes each. */
+/** Counted in candidates and exclusions, which take about 100 bytes each. */
 const CAPACITY = 250_000
 const LIST_OVERHEAD = 10
 
@@ -22,6 +22,7 @@ export class CandidateList implements DecisionBasis {
   readonly selectorStrategy: string | undefined
   readonly sticky: boolean
   readonly weighted: boolean
+  readonly expanded: boolean
   /** Its order can change with each request that is sent or ends. */
   readonly weighsLoad: boolean
   readonly severalExits: boolean
@@ -40,7 +41,7 @@ export class CandidateList implements DecisionBasis {
     const expanded = candidates.some(({ address }) => address !== undefined)
     const strategy = selector?.strategy ?? policy.defaultStrategy
 
-    // It serves other paths too, and a path can be long.
+    // The list is shared with requests for other paths, and a path can be long.
     this.criteria = { ...criteria, path: undefined }
     this.policy = policy
     this.candidates = candidates
@@ -49,6 +50,7 @@ export class CandidateList implements DecisionBasis {
     this.routeStrategy = several || route?.strategy === 'cache_aware' ? ranking(route?.strategy) : undefined
     this.selectorStrategy = selector && (ranking(strategy) ?? ranking(policy.defaultStrategy) ?? 'balanced')
     this.weighted = several && candidates.some(({ weight }) => weight > 0)
+    this.expanded = expanded
     this.severalExits = expanded || new Set(candidates.map(({ client }) => client)).size > 1
     this.severalKeyOrigins = new Set(candidates.flatMap(({ client }) => client.callerKeyOrigin ?? [])).size > 1
 

@@ -2,6 +2,7 @@ import type { Affinity } from '@throughline/ledger'
 import type { ExclusionReason, GatewayError, Selector } from '@throughline/stream'
 import { hashOf } from './cache-aware.ts'
 import { type Criteria, embeds, isModelless } from './criteria.ts'
+import type { DecisionBasis } from './decision.ts'
 import type { Policy } from './policy.ts'
 import { issuerGone, issuerUnfit, noCandidate } from './refusals.ts'
 import type { Registry } from './registry.ts'
@@ -161,16 +162,14 @@ function modelAt(route: Route, exit: RouteExit, name: string | undefined): strin
 /** The one candidate that can continue a stored response: on the client that holds it, and within the constraints. */
 export function candidateAtIssuer(
   tables: Tables,
-  {
-    policy,
-    candidates,
-    excluded,
-  }: { policy: Policy; candidates: readonly Candidate[]; excluded: readonly Exclusion[] },
+  { candidates, excluded }: DecisionBasis,
+  policy: Policy,
   criteria: Criteria,
   issuer: Affinity,
 ): Candidate | GatewayError {
-  const client = tables.clients.get(issuer.exit) ?? tables.clients.get(issuer.exit.replace(/@[^@]*$/, ''))
-  if (!client?.dialects.includes(criteria.dialect)) return issuerGone(issuer.exit, criteria.dialect)
+  const name = tables.clients.has(issuer.exit) ? issuer.exit : issuer.exit.replace(/@[^@]*$/, '')
+  const client = tables.clients.get(name)
+  if (!client?.dialects.includes(criteria.dialect)) return issuerGone(name, criteria.dialect)
 
   const there = candidates.filter((candidate) => candidate.backend === issuer.exit)
   const listed =
@@ -188,5 +187,5 @@ export function candidateAtIssuer(
   const unlisted = new CandidateFinder(tables, policy, criteria)
   unlisted.add(client, modelless ? undefined : issuer.model, criteria.pin)
   if (unlisted.list.length === 0) return noCandidate(criteria, unlisted.excluded)
-  return unlisted.list.find(({ backend }) => backend === issuer.exit) ?? issuerGone(issuer.exit, criteria.dialect)
+  return unlisted.list.find(({ backend }) => backend === issuer.exit) ?? issuerGone(name, criteria.dialect)
 }

@@ -2,6 +2,7 @@ import { type DecisionRecord, type Endpoint, GatewayError, type Selector } from 
 import type { Policy } from './policy.ts'
 import type { Registry } from './registry.ts'
 import type { Origin } from './routes.ts'
+import type { Enforcement } from './spec.ts'
 import { STRATEGIES } from './strategies.ts'
 import type { RouteRequest } from './types.ts'
 
@@ -35,7 +36,7 @@ export function embeds({ capability }: { readonly capability?: string | undefine
   return capability === 'embeddings'
 }
 
-/** `auto` says that the request's model is a selector in a name's clothes. */
+/** With `auto`, the request's model is `auto` or `auto/…`, and is read as a selector. */
 export function criteriaOf(
   request: RouteRequest,
   auto: boolean,
@@ -48,15 +49,12 @@ export function criteriaOf(
     return criteriaWith(request, 'pinned', undefined, undefined)
   }
   const { enforce } = policy
-  if (enforce !== undefined && !embeds(endpoint)) {
-    const onlyPins = enforce.model !== undefined && enforce.class === undefined
-    return criteriaWith(request, 'policy', enforce.model, onlyPins ? undefined : enforce)
-  }
+  if (enforce && !embeds(endpoint)) return criteriaWith(request, 'policy', enforce.model, selectorOf(enforce))
   let { selector } = facts
   if (auto && model !== undefined) {
     const [, className = selector?.class, strategy = selector?.strategy, excess] = model.split('/', 4)
     if (className === '' || strategy === '' || excess !== undefined) {
-      return malformedAuto(model, classesOf(policy, registry), STRATEGIES)
+      return malformedAuto(model, classesOf(policy, registry))
     }
     selector = { capability: selector?.capability, class: className, strategy }
   }
@@ -64,6 +62,11 @@ export function criteriaOf(
   if (fault) return fault
   if (auto || model === undefined) return criteriaWith(request, 'selector', undefined, selector)
   return criteriaWith(request, 'pinned', model, embeds(endpoint) ? undefined : selector)
+}
+
+/** Missing if `enforce` only pins a model. */
+export function selectorOf(enforce: Enforcement): Selector | undefined {
+  return enforce.model !== undefined && enforce.class === undefined ? undefined : enforce
 }
 
 export function criteriaWith(
@@ -129,11 +132,11 @@ function unknownName(kind: string, name: string, valid: readonly string[]): Gate
   return new GatewayError('invalid_request', `Unknown ${kind} ${quote(name)}. Use one of: ${valid.join(', ')}.`)
 }
 
-function malformedAuto(model: string, classes: readonly string[], strategies: readonly string[]): GatewayError {
+function malformedAuto(model: string, classes: readonly string[]): GatewayError {
   return new GatewayError(
     'invalid_request',
     `The selector ${quote(model)} is not of the form auto, auto/CLASS or auto/CLASS/STRATEGY. ` +
-      `Classes: ${classes.join(', ')}. Strategies: ${strategies.join(', ')}.`,
+      `Classes: ${classes.join(', ')}. Strategies: ${STRATEGIES.join(', ')}.`,
   )
 }
 

@@ -34,7 +34,7 @@ export class CandidateFilter {
     return passed.length > 0 ? passed : this.#lastResorts()
   }
 
-  /** With nothing else left, a few requests at a time try open candidates, which finds one that works at once. */
+  /** With nothing else left, a few requests at a time try open candidates, so that a recovery is noticed at once. */
   #lastResorts(): Candidate[] {
     const candidates = this.#open.filter(
       (candidate) =>

@@ -1,7 +1,7 @@
 import { carryOver, compileGlobs, isGlob, renamed, renamedFrom } from '@throughline/patterns'
 import type { CandidateLists } from './candidate-list.ts'
 import { CandidateFinder, type Tables } from './candidates.ts'
-import { type Criteria, criteriaWith } from './criteria.ts'
+import { type Criteria, criteriaWith, selectorOf } from './criteria.ts'
 import type { Policy } from './policy.ts'
 import { patternsOf, type Route, takesAll } from './routes.ts'
 import type { Candidate, ClientInfo, ListedModel, ModelListing, RouteRequest } from './types.ts'
@@ -109,7 +109,7 @@ export class CallerListing implements ModelListing {
   #underEnforce(callable: Map<string, readonly Candidate[]>): Map<string, readonly Candidate[]> {
     const { enforce } = this.#policy
     if (enforce === undefined) return callable
-    const enforced = this.#candidatesFor(enforce.model, enforce.model && !enforce.class ? undefined : enforce)
+    const enforced = this.#candidatesFor(enforce.model, selectorOf(enforce))
     const names = enforced.flatMap(({ name }) => name ?? [])
     return new Map([
       ...names.map((name) => [name, enforced.filter((candidate) => candidate.name === name)] as const),

@@ -15,7 +15,7 @@ const CHEAPEST_FIRST: Ordering = {
   routeStrategy: undefined,
   selectorStrategy: 'lowest_cost',
   sticky: false,
-  weighted: false,
+  expanded: false,
 }
 
 /** What can be known of a request before live state is looked at: its mode, routes, capability, class and constraints. */
@@ -35,7 +35,7 @@ export interface PreparedRequest {
 }
 
 /** One request's candidates, waiting for the live steps: health, budget and rank. */
-class RoutableRequest implements PreparedRequest {
+export class RoutableRequest implements PreparedRequest {
   readonly #request: RouteRequest
   readonly #criteria: Criteria
   readonly #list: CandidateList
@@ -80,7 +80,7 @@ class RoutableRequest implements PreparedRequest {
     if (objection) return new Decision(list, { ranked: [], refusal: objection })
     const budget = this.#budget(live)
     if (live.issuer !== undefined) {
-      const candidate = candidateAtIssuer(this.#lists.tables, list, this.#criteria, live.issuer)
+      const candidate = candidateAtIssuer(this.#lists.tables, list, list.policy, this.#criteria, live.issuer)
       if (candidate instanceof GatewayError) return new Decision(list, { ranked: [], refusal: candidate })
       return this.#choose([candidate], live, budget, true)
     }
@@ -170,15 +170,6 @@ class RoutableRequest implements PreparedRequest {
     this.#knownCost ??= new RequestCost(demandOf(endpoint, facts, bodyBytes, at), facts.otherModels ?? [], registry)
     return this.#knownCost
   }
-}
-
-export function prepareRequest(
-  request: RouteRequest,
-  criteria: Criteria,
-  policy: Policy,
-  lists: CandidateLists,
-): PreparedRequest {
-  return new RoutableRequest(request, criteria, policy, lists)
 }
 
 /** For a request that is at fault whatever the live state. */

@@ -6,7 +6,8 @@ export interface Ordering {
   readonly routeStrategy: string | undefined
   readonly selectorStrategy: string | undefined
   readonly sticky: boolean
-  readonly weighted: boolean
+  /** Some candidates are addresses of a client with `expand_dns`. */
+  readonly expanded: boolean
 }
 
 // Candidates fall into tiers by these handicaps, the gravest first. A strategy ranks within a tier.
@@ -38,7 +39,7 @@ export function rank(candidates: readonly Candidate[], ordering: Ordering, conte
     const members = tiers[tier]
     if (members === undefined) continue
     const strategy = tier & SELECTED ? ordering.selectorStrategy : ordering.routeStrategy
-    const ranking = RANKINGS.get(strategy ?? '') ?? (ordering.weighted ? asListed : leastBusyAddressFirst)
+    const ranking = RANKINGS.get(strategy ?? '') ?? (ordering.expanded ? leastBusyAddressFirst : asListed)
     for (const entry of ranking(members, context)) {
       if (tier & RATE_LIMITED) entry.rateLimited = true
       if (entry.candidate === stuck) ranked.unshift(entry)
@@ -55,14 +56,15 @@ function asListed(candidates: readonly Candidate[]): ScoredCandidate[] {
   return candidates.map((candidate) => ({ candidate, score: undefined }))
 }
 
-/** The route's own order, which says nothing of the addresses of one exit. */
+/** Keeps the order of the exits, and ranks the addresses of each by load. Those with a weight stay as they were drawn. */
 function leastBusyAddressFirst(candidates: readonly Candidate[], context: Context): ScoredCandidate[] {
   const ordered: Candidate[] = []
   for (let start = 0, end = 0; start < candidates.length; start = end) {
-    const { client, model } = candidates[start] as Candidate
+    const { client, model, weight } = candidates[start] as Candidate
     while (candidates[end]?.client === client && candidates[end]?.model === model) end++
     const addresses = candidates.slice(start, end)
-    ordered.push(...(end - start > 1 ? leastBusy(addresses, context).map(({ candidate }) => candidate) : addresses))
+    const isRanked = addresses.length > 1 && weight === 0
+    ordered.push(...(isRanked ? leastBusy(addresses, context).map(({ candidate }) => candidate) : addresses))
   }
   return asListed(ordered)
 }

@@ -106,9 +106,9 @@ export function overBudget(candidate: Candidate, { limit, cost, most }: Shortfal
   )
 }
 
-export function issuerGone(exit: string, dialect: string): GatewayError {
-  const message = `The response that this request names is held by ${quote(exit)}, which is no longer a client`
-  return new GatewayError('model_not_found', `${message} for the ${dialect} dialect.`)
+export function issuerGone(client: string, dialect: string): GatewayError {
+  const message = `The response that this request names is held by a backend of ${quote(client)}`
+  return new GatewayError('model_not_found', `${message} that no longer serves the ${dialect} dialect.`)
 }
 
 export function issuerUnfit(criteria: Criteria, exit: string): GatewayError {

@@ -16,7 +16,7 @@ const CAPABILITIES = [
   'moderation',
 ]
 
-/** What each model is: the config's word first, then the catalogue's. */
+/** What each model is: as the config says, or else the catalogue. */
 export class Registry {
   readonly capabilities: ReadonlySet<string>
   readonly classes: ReadonlySet<string>

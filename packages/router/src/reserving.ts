@@ -4,7 +4,7 @@ import type { Decision } from './decision.ts'
 import type { PreparedRequest } from './prepared-request.ts'
 import type { Candidate, LiveState } from './types.ts'
 
-/** Reservations come and go, so a request that only they keep out is worth this little wait. */
+/** Reservations come and go, so a request that is refused only because of them waits and tries again. */
 const WAITS_FOR_ROOM_MS = [50, 100, 200, 400]
 /** Each cheaper candidate that is tried after the wait takes a round trip. */
 const MAX_STEPS_DOWN = 3

@@ -4,7 +4,7 @@ import type { Tables } from './candidates.ts'
 import { criteriaOf, isAuto } from './criteria.ts'
 import { CallerListing } from './listing.ts'
 import { Policy } from './policy.ts'
-import { type PreparedRequest, prepareRequest, refusedRequest } from './prepared-request.ts'
+import { type PreparedRequest, RoutableRequest, refusedRequest } from './prepared-request.ts'
 import { Registry } from './registry.ts'
 import { type Origin, RouteTable } from './routes.ts'
 import type { RouterSpec } from './spec.ts'
@@ -50,7 +50,7 @@ class CompiledRouter implements Router {
     const criteria = criteriaOf(request, auto, policy, this.#tables.registry)
     if (criteria instanceof GatewayError)
       return refusedRequest(auto || request.facts.selector ? 'selector' : 'pinned', criteria)
-    return prepareRequest(request, criteria, policy, this.#lists)
+    return new RoutableRequest(request, criteria, policy, this.#lists)
   }
 
   listModels(request: RouteRequest): ModelListing | undefined {

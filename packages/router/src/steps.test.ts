@@ -170,7 +170,7 @@ describe('a stored response', () => {
     expect(next(routerOf({ routing: { region: 'us' } }), big).error).toMatch(/^forbidden: .*residency/)
     expect(next(routerOf({ routing: { denyModels: ['old'] } }), { model: 'mid' }).refusal.code).toBe('forbidden')
     expect(next(routerOf({ routing: { enforce: { model: 'mid' } } }), big).error).toMatch(/^forbidden: .*held by "eu"/)
-    expect(next(router, big, { issuer: { ...issuer, exit: 'gone' } }).error).toMatch(/held by "gone"/)
+    expect(next(router, big, { issuer: { ...issuer, exit: 'gone' } }).error).toMatch(/held by a backend of "gone"/)
     expect(next(routerOf({ routing: { autoDowngrade: true } }), big, { remaining: 0.05 * USD }).order).toEqual([])
   })
 

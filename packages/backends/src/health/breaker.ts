@@ -48,7 +48,7 @@ export class Breaker {
   epoch = 0
   /** Whose requests have failed lately. */
   scope: Scope = EVERYBODY
-  /** By the provider's own headers. */
+  /** Until when the provider's headers say that a rate limit is used up. */
   rateLimitedUntil = 0
   #scopeUntil = 0
   /** 0 while closed. */
@@ -57,9 +57,9 @@ export class Breaker {
   #trialUntil = 0
   /** The requests that are under way though it is open, each with the time at which its slot is freed. */
   #lastResorts: Map<object, number> | undefined
-  /** Failures since the latest success that still stands. */
+  /** Failures since the latest success that has not been retracted. */
   #streak = 0
-  /** Counts the successes that stand. */
+  /** Counts the successes that have not been retracted. */
   successes = 0
 
   get closed(): boolean {
@@ -140,7 +140,7 @@ export class Breaker {
     this.epoch++
   }
 
-  /** On another replica's word. */
+  /** Another replica has opened it. */
   adopt(now: number, ms: number, scope: Scope): void {
     this.#include(scope, now)
     this.#open(now, ms)

@@ -7,7 +7,7 @@ import { rateLimitedForMs } from './rate-limits.ts'
 
 const MAX_MODELS = 2048
 const LONGEST_MODEL = 256
-const GRAVITY: Record<BreakerState, number> = { closed: 0, trial: 1, half_open: 2, open: 3 }
+const SEVERITY: Record<BreakerState, number> = { closed: 0, trial: 1, half_open: 2, open: 3 }
 
 export interface BreakerRow {
   /** Missing for the backend's own breaker. */
@@ -42,7 +42,7 @@ export class Health {
     return new Probe(this.#options, this.#backend, model, caller, this.#own, this.#ofModel(model))
   }
 
-  /** Opens a breaker on another replica's word, without announcing it again. */
+  /** Opens a breaker that another replica has opened, without announcing it again. */
   adopt({ model, forMs, scope = EVERYBODY }: Omit<OpenBreaker, 'exit'>): void {
     this.isKnown = true
     const breaker = model === undefined ? this.#own : this.#ofModel(model)
@@ -85,7 +85,7 @@ export class Health {
     const now = this.#options.now()
     const outer = this.#own.state(now, caller)
     const inner = ofModel?.state(now, caller) ?? 'closed'
-    return GRAVITY[outer] > GRAVITY[inner] ? outer : inner
+    return SEVERITY[outer] > SEVERITY[inner] ? outer : inner
   }
 
   openForMs(model: string | undefined): number {

@@ -11,7 +11,7 @@ import type { Candidate, PreparedRequest, StoreAnswer } from '@throughline/route
 import { GatewayError, type RequestBegin, type Usage } from '@throughline/stream'
 import type { ProxySettings } from './settings.ts'
 
-/** What spend is kept under when the request leaves the model to the backend, as llama.cpp's own clients do. */
+/** The model name in the spend records when the request leaves the model to the backend, as llama.cpp's own clients do. */
 const UNNAMED_MODEL = '(default)'
 const LONGEST_CONVERSATION_ID = 128
 

@@ -1,8 +1,7 @@
 import assert from 'node:assert'
-import type { Candidate, Decision } from '@throughline/router'
+import type { Candidate } from '@throughline/router'
 import {
   type Caller,
-  type DecisionRecord,
   type Exit,
   GatewayError,
   type ReplyBegin,
@@ -12,14 +11,13 @@ import {
 import { Admission, type Steps, waitFor } from './admission.ts'
 import { Attempt, type AttemptOwner, bestOf, reportUnserved } from './attempt.ts'
 import { Replay } from './replay.ts'
-import { routingHeader } from './routing-header.ts'
+import { recordServed, recordUnserved, routingMember } from './routing-record.ts'
 import type { ProxySettings } from './settings.ts'
 import { Turns } from './turns.ts'
 
 /**
  * - `admitting`: the router decides, and the store reserves.
- * - `preparing`: the next attempt waits for a slot, a larger reservation or the whole body. For the first two, the
- *   body is paused.
+ * - `preparing`: the next attempt waits for the whole body, a slot or a larger reservation.
  * - `attempting`: one candidate has the request, and has not answered.
  * - `relaying`: past the point of no return.
  */
@@ -40,7 +38,7 @@ function mayFollow(state: State, next: State): boolean {
 const NO_ATTEMPTS: readonly Attempt[] = []
 const SUPERSEDED = new GatewayError('cancelled', 'Another attempt was chosen.')
 
-/** One request's way through its candidates. `#run` is the whole story up to the point of no return. */
+/** One request's way through its candidates. `#run` has every step up to the point of no return. */
 export class ProxyExchange implements Exit, AttemptOwner {
   readonly #settings: ProxySettings
   readonly #request: RequestBegin
@@ -51,15 +49,13 @@ export class ProxyExchange implements Exit, AttemptOwner {
   #attempts: readonly Attempt[] = NO_ATTEMPTS
   #state: State = 'admitting'
   #admission: Admission | undefined
-  #decision: Decision | undefined
   #turns: Turns | undefined
-  #failovers = 0
   /** The attempt that has had every byte of the request so far. */
   #current: Attempt | undefined
   #served: Attempt | undefined
   /** Set once a candidate waits for the body's end, so the body must flow. */
   #onWholeBody: (() => void) | undefined
-  /** Its reply began as a good one. */
+  /** The reply of `#served` began as a good one. */
   #servedWell = false
   #cancelled: GatewayError | undefined
   /** `begin` has returned, so frames may go to the caller. */
@@ -82,7 +78,6 @@ export class ProxyExchange implements Exit, AttemptOwner {
     const admission = new Admission(this.#settings, this.#request)
     this.#admission = admission
     const decision = admission.needsStore ? yield* admission.decideWithStore() : admission.decide()
-    this.#decision = decision
     const turns = new Turns(this.#settings, this.#request, decision)
     this.#turns = turns
 
@@ -90,6 +85,7 @@ export class ProxyExchange implements Exit, AttemptOwner {
     while (turns.hasNext && this.#replay.chunks) {
       this.#enter('preparing')
       this.#current = undefined
+      if (!this.#replay.ended && turns.needsWholeBody) yield* waitFor(this.#wholeBody(turns))
       const queueing = turns.next()
       const noSlot = queueing instanceof Promise ? yield* waitFor(queueing) : queueing
       if (noSlot) {
@@ -97,7 +93,6 @@ export class ProxyExchange implements Exit, AttemptOwner {
         break
       }
       const { candidate } = turns
-      if (candidate.client.needsWholeBody && !this.#replay.ended) yield* waitFor(this.#wholeBody())
       const raising = admission.charge?.cover(candidate)
       const noRoom = raising && (yield* waitFor(raising))
       if (noRoom) {
@@ -147,9 +142,10 @@ export class ProxyExchange implements Exit, AttemptOwner {
   }
 
   #onWaited(result: unknown): void {
-    if (this.#state !== 'ended') this.#resume(result)
-    // The caller left meanwhile, and the store may have granted a reservation since.
-    else this.#settle(undefined)
+    if (this.#state !== 'ended') return void this.#resume(result)
+    // The caller left meanwhile, and a slot or a reservation may have been granted since.
+    this.#turns?.release()
+    this.#settle(undefined)
   }
 
   onAttemptAnswered(): void {
@@ -161,9 +157,10 @@ export class ProxyExchange implements Exit, AttemptOwner {
     this.#state = state
   }
 
-  #wholeBody(): Promise<void> {
+  #wholeBody(turns: Turns): Promise<void> {
     // A WebSocket's request has no body, and no end.
     if (this.#request.upgrade) return Promise.resolve()
+    turns.countAsQueued()
     const ended = new Promise<void>((resolve) => {
       this.#onWholeBody = resolve
     })
@@ -171,36 +168,37 @@ export class ProxyExchange implements Exit, AttemptOwner {
     return ended
   }
 
-  #send({ candidate, backend, hasNext }: Turns, afterStaleSocket: boolean): Attempt {
+  #send(turns: Turns, afterStaleSocket: boolean): Attempt {
     this.#enter('attempting')
+    const { candidate, backend, hasNext } = turns
     const request = this.#request
     const { ex, method } = request
     const { fleet, metering } = this.#settings
     const { charge, affinity } = this.#admission as Admission
     const isInference = ex.endpoint.kind === 'inference'
     const attempt = new Attempt(this, candidate)
-    // A backend that lacks a side endpoint, such as counting tokens, is not unwell.
+    // A backend that lacks a side endpoint, such as counting tokens, is not failing.
     if (isInference || request.upgrade) {
-      const placement = this.#decision?.placementOf(candidate)
+      const placement = turns.decision.placementOf(candidate)
       attempt.countAt(backend, ex.principal, placement)
       if (placement && this.#attempts.length === 0) fleet.notePlaced(placement, backend)
     }
-    if (this.#attempts.length > 0 && !afterStaleSocket) this.#failovers++
+    if (this.#attempts.length > 0 && !afterStaleSocket) turns.failovers++
     this.#attempts = this.#attempts.length === 0 ? [attempt] : [...this.#attempts, attempt]
     request.record.attempts.push(attempt.record)
 
-    // Sending it twice creates nothing twice.
+    // Any other request may create something, such as a file, each time that it is sent.
     const mayResend = ex.endpoint.body !== undefined || method === 'GET' || method === 'HEAD'
     const { selector, stream } = ex.facts
     const terms = {
       model: candidate.model,
       mayFailOver: hasNext,
-      awaitsVerdict: hasNext || this.#failovers > 0,
+      awaitsVerdict: hasNext || turns.failovers > 0,
       freshConnection: afterStaleSocket || !mayResend,
       readsUsage: metering && isInference,
       onOutput: charge?.outputWatcher(candidate),
       keepId: affinity?.idKeeper(candidate),
-      routingMember: selector && !stream ? JSON.stringify(this.#recordOf(candidate)) : undefined,
+      routingMember: selector && !stream ? routingMember(turns) : undefined,
     }
     attempt.exit = backend.exit.begin(this.#replay.begin(terms), attempt)
     this.#current = attempt
@@ -241,29 +239,10 @@ export class ProxyExchange implements Exit, AttemptOwner {
       for (const failed of this.#attempts) if (failed !== attempt) failed.report(false)
     }
 
-    const reply = attempt.reply as ReplyBegin
-    const { record } = this.#request
-    const { chosen } = this.#decision as Decision
-    record.served = attempt.record
-    record.edits = reply.edits
-    if (chosen || this.#worthRecording) record.decision = this.#recordOf(attempt.candidate)
-    reply.headers.add('x-throughline-exit', attempt.record.exit)
-    if (reply.edits) reply.headers.add('x-throughline-edits', reply.edits.join(', '))
-    if (record.decision && (chosen || this.#failovers > 0)) {
-      reply.headers.add('x-throughline-routing', routingHeader(record.decision))
-    }
-    this.#caller.onReplyBegin(reply)
+    recordServed(this.#request.record, this.#turns as Turns, attempt, this.#settings.recordsDecisions)
+    this.#caller.onReplyBegin(attempt.reply as ReplyBegin)
     if (!this.#current && this.#state === 'relaying') this.#caller.onRequestDrain()
     attempt.relay()
-  }
-
-  get #worthRecording(): boolean {
-    const isUnusual = this.#failovers > 0 || this.#decision?.narrowed === true || this.#turns?.passedFull === true
-    return isUnusual || this.#settings.recordsDecisions
-  }
-
-  #recordOf(selected: Candidate | undefined): DecisionRecord | undefined {
-    return this.#decision?.record(selected, this.#failovers, this.#turns?.passedFull)
   }
 
   #dropAttempts(except: Attempt | undefined): void {
@@ -325,9 +304,7 @@ export class ProxyExchange implements Exit, AttemptOwner {
     this.#turns?.release()
     if (!this.#served) {
       this.#dropAttempts(undefined)
-      if (this.#worthRecording || this.#decision?.refusal) {
-        this.#request.record.decision = this.#recordOf(undefined)
-      }
+      if (this.#turns) recordUnserved(this.#request.record, this.#turns, this.#settings.recordsDecisions)
     }
     if (this.#servedWell) this.#served?.report(false)
     else reportUnserved(this.#attempts)

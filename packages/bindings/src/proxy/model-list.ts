@@ -1,7 +1,7 @@
-import type { BackendSet, ModelLookup } from '@throughline/backends'
+import { type BackendSet, entryOf, type ModelLookup } from '@throughline/backends'
 import { type Dialect, dialectNamed, type Fields } from '@throughline/dialects'
 import type { ListedModel, ModelListing } from '@throughline/router'
-import { type Caller, type Exit, GatewayError, type RequestBegin } from '@throughline/stream'
+import type { Caller, Exit, GatewayError, RequestBegin } from '@throughline/stream'
 import { ownReply } from '../own-reply.ts'
 
 /** Answers a request for the list of models, or for one of them, from the config and the backends' own lists. */
@@ -25,20 +25,20 @@ export class ModelListExchange implements Exit {
 
   /** `relay` takes a request for a model that is not listed, since a backend may know more names than it lists. */
   start(relay: () => Exit): void {
-    this.#answer(relay).catch((error) => this.#abort(GatewayError.from(error)))
+    this.#answer(relay).catch((thrown) => this.#request.boundary.fail(thrown))
   }
 
   async #answer(relay: () => Exit): Promise<void> {
     const { model } = this.#request.ex
     let found = await this.#gather(false)
-    // With nothing to show, a slow backend is worth its wait.
+    // If the list would be empty, wait for the slow backends.
     if (model === undefined && found.entries.size === 0) found = await this.#gather(true)
     if (this.#closed) return
 
     const { entries, failure } = found
     if (model === undefined) {
-      if (entries.size === 0 && failure) throw failure
-      this.#send(this.#dialect.models.list([...entries.values()]))
+      if (entries.size === 0 && failure) this.#abort(failure)
+      else this.#send(this.#dialect.models.list([...entries.values()]))
     } else if (entries.has(model)) {
       this.#send(entries.get(model))
     } else {
@@ -70,8 +70,7 @@ export class ModelListExchange implements Exit {
   #entryOf({ name, servedAs }: ListedModel, lookups: ReadonlyMap<string, ModelLookup>): Fields {
     for (const { client, model } of servedAs) {
       const models = lookups.get(client)?.models
-      // Ollama takes a name without its tag, and lists it with one.
-      const own = models?.get(model) ?? models?.get(`${model}:latest`)
+      const own = models && entryOf(models, model)
       if (own) return this.#dialect.models.entry(name, own, model !== name)
     }
     return this.#dialect.models.entry(name, {}, false)

@@ -14,7 +14,7 @@ export class Replay {
     this.ended = request.ended
   }
 
-  /** Missing once it has been let go. */
+  /** Missing once the body has been released. */
   get chunks(): readonly Buffer[] | undefined {
     return this.#request.body.chunks
   }
@@ -27,7 +27,7 @@ export class Replay {
     return { method, path, query, headers, upgrade, length, held, ended, body, ex, record, boundary, attempt }
   }
 
-  /** Returns the chunk to pass on. Unless the body `isNeeded`, it is let go where it would otherwise fail the request. */
+  /** Returns the chunk to pass on. A body that is not needed again is released, and never fails the request for memory. */
   add(chunk: Buffer, isNeeded: boolean): Buffer | GatewayError {
     this.#addedBytes += chunk.length
     if (!isNeeded && this.#addedBytes > KEPT_FOR_A_STALE_SOCKET) this.release()

@@ -7,42 +7,64 @@ import type { ProxySettings } from './settings.ts'
 const TIMED_OUT = -2
 const RETRY_AFTER_MS = 1000
 
+/** Why no candidate can be had. Missing if one has the turn. */
+type NoTurn = GatewayError | undefined
+
 /**
  * Whose turn it is among a decision's candidates: the best that has not been tried and has a free slot. If all are
  * full, it is the first to free one.
  */
 export class Turns {
+  readonly decision: Decision
   /** Whose turn it is, once `next` has succeeded. */
   candidate!: Candidate
   backend!: Backend
   /** A better candidate was full. */
   passedFull = false
+  /** The candidates that have been sent the request, after the first. */
+  failovers = 0
   readonly #settings: ProxySettings
   readonly #request: RequestBegin
-  readonly #maxAttempts: number
   /** Those before `#taken` have had their turn. */
   #candidates: readonly Candidate[]
   #taken = 0
   #giveBack: (() => void) | undefined
 
-  constructor(settings: ProxySettings, request: RequestBegin, { candidates, maxAttempts }: Decision) {
+  constructor(settings: ProxySettings, request: RequestBegin, decision: Decision) {
+    this.decision = decision
     this.#settings = settings
     this.#request = request
-    this.#candidates = candidates
-    this.#maxAttempts = maxAttempts
+    this.#candidates = decision.candidates
   }
 
   get hasNext(): boolean {
-    return this.#taken < this.#maxAttempts && this.#taken < this.#candidates.length
+    return this.#taken < this.decision.maxAttempts && this.#taken < this.#candidates.length
+  }
+
+  /** The next turn must wait for the body's end. One that takes a slot does, so that a slow upload holds none. */
+  get needsWholeBody(): boolean {
+    const best = this.#best()
+    if (!best) return false
+    return this.#limitAt(best) !== undefined || this.#candidates[this.#taken]?.client.needsWholeBody === true
+  }
+
+  /** Until `next`, the request counts as queued at a backend with a cap, so that a burst of uploads is still spread. */
+  countAsQueued(): void {
+    const best = this.#best()
+    if (!best || !this.#limitAt(best)) return
+    this.release()
+    best.load.queued++
+    this.#giveBack = () => best.load.queued--
   }
 
   /** Gives an error if no candidate can be had, and a promise only if it must wait for a slot. */
-  next(): GatewayError | undefined | Promise<GatewayError | undefined> {
+  next(): NoTurn | Promise<NoTurn> {
     this.release()
-    const candidate = this.#candidates[this.#taken] as Candidate
-    const backend = this.#backendOf(candidate)
-    if (!backend || (backend.limit && this.#request.ex.endpoint.kind === 'inference')) return this.#nextFree()
-    this.#take(candidate, backend)
+    const best = this.#best()
+    if (!best) return new GatewayError('provider_unavailable', 'The backends for this request have left DNS.')
+    const limit = this.#limitAt(best)
+    if (limit) return this.#nextFree(best, limit)
+    this.#take(this.#candidates[this.#taken] as Candidate, best)
     return undefined
   }
 
@@ -52,8 +74,24 @@ export class Turns {
     this.#giveBack = undefined
   }
 
+  /** Missing if its address has left DNS since the decision. */
   #backendOf({ client, address }: Candidate): Backend | undefined {
     return this.#settings.clients.get(client.name)?.at(address)
+  }
+
+  /** The backend of the best candidate that has not been tried. Those before it that have none are dropped. */
+  #best(): Backend | undefined {
+    while (this.#taken < this.#candidates.length) {
+      const backend = this.#backendOf(this.#candidates[this.#taken] as Candidate)
+      if (backend) return backend
+      this.#candidates = this.#candidates.toSpliced(this.#taken, 1)
+    }
+    return undefined
+  }
+
+  /** Only inference takes a slot. */
+  #limitAt({ limit }: Backend): SlotLimit | undefined {
+    return limit && this.#request.ex.endpoint.kind === 'inference' ? limit : undefined
   }
 
   #take(candidate: Candidate, backend: Backend): void {
@@ -62,18 +100,11 @@ export class Turns {
     this.#taken++
   }
 
-  #nextFree(): GatewayError | undefined | Promise<GatewayError | undefined> {
+  #nextFree(best: Backend, limit: SlotLimit): NoTurn | Promise<NoTurn> {
     const tried = this.#candidates.slice(0, this.#taken)
-    // An address may have left DNS since the decision.
     const untried = this.#candidates.slice(this.#taken).filter((candidate) => this.#backendOf(candidate))
     const backends = untried.map((candidate) => this.#backendOf(candidate) as Backend)
-    const [best] = backends
-    this.#candidates = [...tried, ...untried]
-    if (!best) return new GatewayError('provider_unavailable', 'The backends for this request have left DNS.')
-    if (!best.limit || this.#request.ex.endpoint.kind !== 'inference') return this.next()
-
-    const { limit } = best
-    const conclude = (index: number): GatewayError | undefined | Promise<GatewayError | undefined> => {
+    const conclude = (index: number): NoTurn | Promise<NoTurn> => {
       if (index < 0) return overloaded(best.client, limit, index === QUEUE_FULL)
       const candidate = untried[index] as Candidate
       if (!this.#backendOf(candidate)) return this.next()
