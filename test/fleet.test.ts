@@ -180,6 +180,19 @@ describe('a cap', () => {
     expect(providers[0].requests.length).toBe(2)
   })
 
+  test('the queue is not emptied into a backend that has failed meanwhile', async () => {
+    const { providers, clients } = await testFleet({ well: capped(), dying: capped() })
+    const routes = [{ with: { max_failovers: 0 }, exit: ['well', 'dying'] }]
+    const gateway = await testGateway({ ...ADMIN, routes, clients })
+    const release = holdAnswers(providers.well)
+    const dies = queued(gateway, 3)
+    providers.dying.handler = (...call) => dies.then(() => failing(429, 'busy', 'retry-after', '60')(...call))
+    const replies = times(5, () => chat(gateway, { model }))
+    await Promise.race(replies)
+    release()
+    expect((await Promise.all(replies)).map(servedBy).sort()).toEqual([...times(4, () => '200 well'), '429 dying'])
+  })
+
   test("one tenant's unfinished upload holds no slot", async () => {
     const tenants = tenantsOf({ acme: {}, slow: {} })
     const { providers, gateway } = await fleetOf(1, undefined, capped(), { ...ADMIN, tenants })

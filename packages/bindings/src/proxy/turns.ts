@@ -89,6 +89,10 @@ export class Turns {
     return undefined
   }
 
+  #isHealthy(candidate: Candidate): boolean {
+    return this.#backendOf(candidate)?.health.state(candidate.model, this.#request.ex.principal) !== 'open'
+  }
+
   /** Only inference takes a slot. */
   #limitAt({ limit }: Backend): SlotLimit | undefined {
     return limit && this.#request.ex.endpoint.kind === 'inference' ? limit : undefined
@@ -103,11 +107,14 @@ export class Turns {
   #nextFree(best: Backend, limit: SlotLimit): NoTurn | Promise<NoTurn> {
     const tried = this.#candidates.slice(0, this.#taken)
     const untried = this.#candidates.slice(this.#taken).filter((candidate) => this.#backendOf(candidate))
-    const backends = untried.map((candidate) => this.#backendOf(candidate) as Backend)
+    // A backend that has failed since the decision always has a free slot, and would take the whole queue.
+    const healthy = untried.filter((candidate) => this.#isHealthy(candidate))
+    const wanted = healthy.length > 0 ? healthy : untried
+    const backends = wanted.map((candidate) => this.#backendOf(candidate) as Backend)
     const conclude = (index: number): NoTurn | Promise<NoTurn> => {
       if (index < 0) return overloaded(best.client, limit, index === QUEUE_FULL)
-      const candidate = untried[index] as Candidate
-      if (!this.#backendOf(candidate)) return this.next()
+      const candidate = wanted[index] as Candidate
+      if (!this.#backendOf(candidate) || (wanted === healthy && !this.#isHealthy(candidate))) return this.next()
       this.#candidates = [...tried, candidate, ...untried.filter((other) => other !== candidate)]
       this.passedFull ||= index > 0
       this.#take(candidate, backends[index] as Backend)
