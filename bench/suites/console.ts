@@ -28,6 +28,7 @@ const TITLE = 'The console, with 10,000 projects and a year of their daily spend
 const PROJECTS = 10_000
 const DAY_MS = 86_400_000
 const TARGET_MS = 1000
+const GIVE_UP_MS = 60_000
 const FILL_SECONDS = 4
 const WORKLOAD = requests(chat(conversation(1024)), completion(1024))
 
@@ -141,7 +142,10 @@ function measure(fill: (scope: Scope) => Promise<SpendSource>, { nodeArgs }: Set
     for (const [name, view, shows] of STEPS) {
       const show = async (): Promise<void> => {
         await page.goto(`http://${admin.listen}/#/${view}`)
-        await page.waitForSelector(shows, { timeout: 120_000 })
+        // Playwright's own wait looks only twice a second after the first few tries.
+        for (const deadline = Date.now() + GIVE_UP_MS; (await page.locator(shows).count()) === 0; await sleep(20)) {
+          if (Date.now() > deadline) throw new Error(`${name} did not show`)
+        }
       }
       timings.push([name, ...(await whileCalling(target, show))])
     }
