@@ -20,9 +20,9 @@ export const STORED_KEY = keyOf(0)
 
 /** An ID token of about 1 KB, as company logins give. */
 export const TOKEN = await new SignJWT({
-  email: 'ada.lovelace@example.com',
+  email: 'some.developer@example.com',
   email_verified: true,
-  name: 'Ada Lovelace',
+  name: 'Some Developer',
   groups: ['everyone', 'engineering', 'platform', 'on-call', 'london', TENANT],
   nonce: randomUUID(),
   sid: randomUUID(),
@@ -52,7 +52,7 @@ export async function withStoredKeys(site: Backends, count: number, redisUrl?: s
   return { ...tenanted(site), admin, store: redisUrl ? { url: redisUrl } : { path } }
 }
 
-/** As docs/storage.md has them. Writing them one at a time would take longer than the benchmark. */
+/** As the ledger's redis/keys.ts describes them. Writing them one at a time would take longer than the benchmark. */
 async function copyTables(folder: string, url: string): Promise<void> {
   const redis = new Redis(url)
   for (const file of readdirSync(folder).filter((name) => name.endsWith('.json'))) {

@@ -9,7 +9,6 @@ import {
   type HealthRow,
   hasIdentityMismatch,
   type MetricsReport,
-  summarize,
 } from '@throughline/telemetry'
 import { resultOf } from './health/attempts.ts'
 import { Tracks } from './health/backends.ts'
@@ -19,6 +18,9 @@ import { type Range, Timeline } from './health/timeline.ts'
 import type { ActivityReport, Reporter, RequestsReport } from './reports.ts'
 import { newestOf, type RequestQuery, type RequestRecord, search } from './requests/query.ts'
 import { RecentRequests } from './requests/recent.ts'
+
+/** Errors that callers can get while every backend and the store look well. */
+const OWN_FAULTS = new Set(['overloaded', 'internal_error', 'issuer_unavailable', 'provider_unavailable'])
 
 export interface Probes extends Pick<StoreOptions, 'now' | 'onNotice'> {
   health(): HealthRow[]
@@ -67,14 +69,13 @@ export class Recorder implements Reporter {
     this.#tracks.forget(exit)
   }
 
-  onExchange(record: ExchangeRecord): void {
+  onExchange(record: ExchangeRecord, request: ExchangeSummary): void {
     const now = this.#probes.now()
-    const request = summarize(record)
     this.#counters.count(record)
     this.#timeline.turnTo(now)
     this.#timeline.countRequest(record, this.#countAttempts(record))
     this.#blocks.count(record, now)
-    const isTroubled = record.outcome !== 'ok' || request.failed_attempts !== undefined || hasIdentityMismatch(record)
+    const isTroubled = record.outcome !== 'ok' || request.failed_attempts !== undefined || hasIdentityMismatch(request)
     if (isTroubled) this.#keepFailure(request, now)
     else this.#recent.keep(request, now)
   }
@@ -99,8 +100,7 @@ export class Recorder implements Reporter {
     const failure: RequestRecord = JSON.parse(json)
     this.#recent.keep(failure, time, json.length)
     this.#failures.add(failure, json.length)
-    if (failure.error === 'overloaded' || failure.error === 'internal_error')
-      this.#ownFaults.set(failure.error, failure)
+    if (failure.error !== undefined && OWN_FAULTS.has(failure.error)) this.#ownFaults.set(failure.error, failure)
   }
 
   async metrics(): Promise<MetricsReport> {

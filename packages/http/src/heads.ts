@@ -31,6 +31,7 @@ const ENDS_CHUNKED = /(?:^|[,\s])chunked$/
 const CLOSE = /\bclose\b/i
 /** Repeats are joined with a comma and a space, so this also refuses a second `Host`. */
 const HOST = /^[\w.~%!$&'()*+,;=:[\]-]*$/
+const LOOPBACK = /^(?:https?:\/\/)?(?:(?:[\w-]+\.)*localhost|127(?:\.\d{1,3}){3}|\[::1\])(?::\d+)?$/i
 
 /** The head, or the status that refuses it. */
 export function requestHeadOf(parser: Parser): RequestHead | number {
@@ -84,6 +85,11 @@ export function asksToClose(headers: HeaderList): boolean {
 
 function saysClose(options: string | undefined): boolean {
   return options !== undefined && options !== 'keep-alive' && CLOSE.test(options)
+}
+
+/** For a `Host` or an `Origin`. A web page can point a name of its own at 127.0.0.1, but the browser then sends that name. */
+export function namesLoopback(header: string): boolean {
+  return LOOPBACK.test(header)
 }
 
 export function mayHaveBody(method: string, status: number): boolean {

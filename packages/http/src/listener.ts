@@ -2,7 +2,6 @@ import { once } from 'node:events'
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createServer as createTlsServer, Server as TlsServer } from 'node:tls'
-import { urlOfListener } from './address.ts'
 import { TCP_KEEP_ALIVE_MS } from './connection.ts'
 import type { Inbound, RequestHandler } from './inbound.ts'
 import { InboundConnection, type InboundOwner, type InboundTimeouts } from './inbound-connection.ts'
@@ -127,6 +126,10 @@ export class Listener {
     if (Parser.exhausted) socket.destroy()
     else this.#connections.add(new InboundConnection(socket, this.#owner))
   }
+}
+
+export function urlOfListener(scheme: 'http' | 'https', { address, family, port }: AddressInfo): string {
+  return `${scheme}://${family === 'IPv6' ? `[${address}]` : address}:${port}`
 }
 
 function timeoutsOf(settings: Partial<InboundTimeouts>): InboundTimeouts {

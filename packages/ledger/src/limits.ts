@@ -42,3 +42,14 @@ export class TokenClaim {
     return changes
   }
 }
+
+/** The most that each tenant may keep for all to fit in `room`. What one does not need is shared among the rest. */
+export function fairShare(amounts: number[], room: number): number {
+  let left = room
+  for (const [index, amount] of amounts.sort((a, b) => a - b).entries()) {
+    const share = left / (amounts.length - index)
+    if (amount > share) return share
+    left -= amount
+  }
+  return room
+}

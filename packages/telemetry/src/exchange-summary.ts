@@ -123,7 +123,7 @@ export function stackOf(thrown: unknown): string {
   return (thrown instanceof Error && thrown.stack) || inspect(thrown, { depth: -1 })
 }
 
-export function hasIdentityMismatch({ identity }: ExchangeRecord): boolean {
+export function hasIdentityMismatch({ identity }: ExchangeSummary): boolean {
   return identity !== undefined && (identity.request === 'mismatch' || identity.reply === 'mismatch')
 }
 

@@ -12,11 +12,10 @@ export {
   stackOf,
   summarize,
 } from './exchange-summary.ts'
-export { failedByExit } from './failure.ts'
 export { createLogger, exchangeLogger } from './log/logger.ts'
 export { Counters, type Counts } from './metrics/counters.ts'
 export { mapCounted } from './metrics/definitions.ts'
-export type { Gauges, HealthRow, MetricsReport } from './metrics/report.ts'
+export { type BackendRow, type Gauges, type HealthRow, type MetricsReport, sumBackends } from './metrics/report.ts'
 export { add, type Series, SeriesTable, sumSeries } from './series.ts'
 
 /** A report in Prometheus's text format. Loads prom-client. */
@@ -33,4 +32,3 @@ export async function startTraces(log: Logger): Promise<Tracing | undefined> {
   const protocol = otlpProtocol(process.env, (message) => log.warn(message))
   return protocol && (await import('./traces/tracing.ts')).startTracing(protocol, log)
 }
-export { type BackendRow, sumBackends } from './metrics/report.ts'

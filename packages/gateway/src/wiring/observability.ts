@@ -12,7 +12,7 @@ import {
 import type { Fleet } from '@throughline/backends'
 import type { Store } from '@throughline/ledger'
 import type { ExchangeRecord } from '@throughline/stream'
-import { type BackendRow, exchangeLogger, type HealthRow, startTraces } from '@throughline/telemetry'
+import { type BackendRow, exchangeLogger, type HealthRow, startTraces, summarize } from '@throughline/telemetry'
 import type { Logger } from 'pino'
 import type { Directory } from '../accounts/directory.ts'
 import type { Config } from '../config/index.ts'
@@ -63,9 +63,10 @@ export async function startObservability(config: Config, log: Logger, vitals: Vi
   const stopAnswering = isPoolWorker() && recorder ? answerPrimary(recorder) : undefined
   return {
     onExchange(record) {
-      logExchange(record)
-      recorder?.onExchange(record)
-      traces?.onExchange(record)
+      const summary = summarize(record)
+      logExchange(summary)
+      recorder?.onExchange(record, summary)
+      traces?.onExchange(record, summary)
     },
     forget: (exit) => recorder?.forget(exit),
     adminUrl: admin?.adminUrl,

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
-import { digestOfKey } from '../digest.ts'
+import { digestOfKey } from '../format.ts'
+import { fairShare } from '../limits.ts'
 import type { Affinity, AffinityKey } from '../store.ts'
 import type { Folder } from './folder.ts'
 import { Journal, readJournal } from './journal.ts'
@@ -54,17 +55,6 @@ class Shard {
     for (const [digest, , , expiresAt] of this.entries.values()) if (expiresAt <= now) this.entries.delete(digest)
     return [...this.entries.values()]
   }
-}
-
-/** The most that each may keep for all to fit in `room`. What one does not need is shared among the rest. */
-function fairShare(counts: number[], room: number): number {
-  let left = room
-  for (const [index, count] of counts.sort((a, b) => a - b).entries()) {
-    const share = left / (counts.length - index)
-    if (count > share) return share
-    left -= count
-  }
-  return room
 }
 
 /** Conversations, response ids and items. Each kind has its own bound, so none crowds out another. */

@@ -1,3 +1,5 @@
+import { fairShare } from '../limits.ts'
+
 /** What the log needs to know of a request. The rest is kept as it is given, and must survive JSON. */
 export interface Failure {
   readonly id: string
@@ -63,13 +65,12 @@ export class FairQueue<Entry extends Failure> {
     return entries
   }
 
-  /** From the smallest up, each tenant may keep an even share of the room that is left. */
   #trim(): void {
     const oldest = this.#now() - KEPT_MS
-    const smallestFirst = [...this.#queues].sort(([, a], [, b]) => a.bytes - b.bytes)
+    const sizes = [...this.#queues.values()].map(({ bytes }) => bytes)
+    const share = fairShare(sizes, FULLNESS_AFTER_TRIM * this.#limit)
     this.#bytes = 0
-    for (const [index, [tenant, queue]] of smallestFirst.entries()) {
-      const share = (FULLNESS_AFTER_TRIM * this.#limit - this.#bytes) / (smallestFirst.length - index)
+    for (const [tenant, queue] of this.#queues) {
       let dropped = 0
       for (const { entry, bytes } of queue.entries) {
         if (queue.bytes <= share && entry.time > oldest) break

@@ -2,8 +2,7 @@ import { appendFile, open, rename, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { FILE_MODE, parseLine } from '../embedded/journal.ts'
 import { checkFormat, FORMAT } from '../format.ts'
-import type { FailureArchive } from './fair-queue.ts'
-import { type Failure, type FairQueue, KEPT_BYTES } from './fair-queue.ts'
+import { type Failure, type FailureArchive, type FairQueue, KEPT_BYTES } from './fair-queue.ts'
 
 const ENTRIES_PER_WRITE = 100
 

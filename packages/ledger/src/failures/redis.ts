@@ -1,9 +1,8 @@
-import { digestOf } from '../digest.ts'
+import { digestOf } from '../format.ts'
 import { type Client, clientMaker, connect, nameOf, within } from '../redis/client.ts'
 import { Keys } from '../redis/keys.ts'
 import { DEFAULT_TIMEOUT_MS, type RedisSettings } from '../redis/settings.ts'
-import type { FailureArchive } from './fair-queue.ts'
-import { type Failure, type FairQueue, KEPT_BYTES, KEPT_MS } from './fair-queue.ts'
+import { type Failure, type FailureArchive, type FairQueue, KEPT_BYTES, KEPT_MS } from './fair-queue.ts'
 
 const ENTRIES_PER_READ = 500
 

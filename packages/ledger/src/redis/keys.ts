@@ -1,4 +1,4 @@
-import { digestOf, digestOfKey } from '../digest.ts'
+import { digestOf, digestOfKey } from '../format.ts'
 import type { AffinityKey } from '../store.ts'
 import { DEFAULT_PREFIX } from './settings.ts'
 

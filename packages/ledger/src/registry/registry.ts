@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { digestOf } from '../digest.ts'
+import { digestOf } from '../format.ts'
 import type { Change, Entry, Tables } from './tables.ts'
 
 /** How long a revoked or expired key, or a deleted project, is still told from an unknown one. */

@@ -1,13 +1,14 @@
 import { GatewayError, usageOf } from '@throughline/stream'
 import { pino } from 'pino'
 import { expect, test } from 'vitest'
+import { summarize } from '../exchange-summary.ts'
 import { sampleRecord } from '../sample-record.suite.ts'
 import { exchangeLogger } from './logger.ts'
 import { terminalLine } from './terminal-line.ts'
 
 function lineOf(record) {
   const lines = []
-  exchangeLogger(pino({ base: null }, { write: (line) => lines.push(JSON.parse(line)) }))(record)
+  exchangeLogger(pino({ base: null }, { write: (line) => lines.push(JSON.parse(line)) }))(summarize(record))
   expect(lines).toHaveLength(1)
   return lines[0]
 }

@@ -1,6 +1,5 @@
-import type { ExchangeRecord } from '@throughline/stream'
 import { type Logger, levels, pino } from 'pino'
-import { hasIdentityMismatch, summarize } from '../exchange-summary.ts'
+import { type ExchangeSummary, hasIdentityMismatch } from '../exchange-summary.ts'
 import { LineSink } from './line-sink.ts'
 import { terminalLine } from './terminal-line.ts'
 
@@ -40,17 +39,14 @@ export function createLogger(): Logger {
 }
 
 /** Writes the one line that each request leaves. */
-export function exchangeLogger(log: Logger): (record: ExchangeRecord) => void {
+export function exchangeLogger(log: Logger): (request: ExchangeSummary) => void {
   const sink = log.isLevelEnabled('info') ? jsonSinks.get(log) : undefined
   const pid = `,"pid":${process.pid},`
-  return (record) => {
-    if (record.error?.code === 'internal_error') log.error(summarize(record), 'request')
-    else if (record.outcome === 'truncated' || hasIdentityMismatch(record)) log.warn(summarize(record), 'request')
-    else if (!sink) log.info(summarize(record), 'request')
+  return (request) => {
+    if (request.error === 'internal_error') log.error(request, 'request')
+    else if (request.outcome === 'truncated' || hasIdentityMismatch(request)) log.warn(request, 'request')
+    else if (!sink) log.info(request, 'request')
     // The same line as pino's, for half of what it costs.
-    else
-      sink.write(
-        `{"level":30,"time":${Date.now()}${pid}${JSON.stringify(summarize(record)).slice(1, -1)},"msg":"request"}\n`,
-      )
+    else sink.write(`{"level":30,"time":${Date.now()}${pid}${JSON.stringify(request).slice(1, -1)},"msg":"request"}\n`)
   }
 }

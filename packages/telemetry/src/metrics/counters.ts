@@ -5,8 +5,7 @@ import {
   outputTokensOf,
   type Principal,
 } from '@throughline/stream'
-import { attemptErrorTypeOf, errorTypeOf, failedByExit } from '../failure.ts'
-import { providerName } from '../provider-name.ts'
+import { attemptErrorTypeOf, errorTypeOf, providerName } from '../conventions.ts'
 import { add, type Series, SeriesTable } from '../series.ts'
 import { COUNTED, type Counted, type Definition, mapCounted } from './definitions.ts'
 import { AccountLabels, ModelLabels } from './label-limits.ts'
@@ -150,7 +149,7 @@ export class Counters {
     const { failedAttempts, failovers } = this.#tables
     let previous: AttemptRecord | undefined
     for (const attempt of attempts) {
-      if (failedByExit(attempt)) add(failedAttempts.at([attempt.exit, attemptErrorTypeOf(attempt) ?? '']), 0)
+      if (attempt.error?.blamesBackend) add(failedAttempts.at([attempt.exit, attemptErrorTypeOf(attempt) ?? '']), 0)
       if (previous !== undefined && !previous.error?.staleSocket) add(failovers.at([previous.exit, attempt.exit]), 0)
       previous = attempt
     }

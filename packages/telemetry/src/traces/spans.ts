@@ -11,14 +11,13 @@ import {
 } from '@opentelemetry/api'
 import { W3CTraceContextPropagator } from '@opentelemetry/core'
 import type { AttemptRecord, ExchangeRecord } from '@throughline/stream'
-import { clip, type ExchangeSummary, summarize } from '../exchange-summary.ts'
-import { attemptErrorTypeOf, errorTypeOf } from '../failure.ts'
-import { providerName } from '../provider-name.ts'
+import { attemptErrorTypeOf, errorTypeOf, providerName } from '../conventions.ts'
+import { clip, type ExchangeSummary } from '../exchange-summary.ts'
 
 const propagator = new W3CTraceContextPropagator()
 
 /** Spans are made after the fact, so nothing of tracing runs while bytes move. */
-export function traceExchange(tracer: Tracer, record: ExchangeRecord): void {
+export function traceExchange(tracer: Tracer, record: ExchangeRecord, summary: ExchangeSummary): void {
   const { traceparent, tracestate } = record
   const caller = propagator.extract(ROOT_CONTEXT, { traceparent, tracestate }, defaultTextMapGetter)
   // Taken anew each time, since the two clocks drift apart in a long-lived process.
@@ -27,7 +26,6 @@ export function traceExchange(tracer: Tracer, record: ExchangeRecord): void {
   const span = tracer.startSpan(name, { kind: SpanKind.SERVER, startTime: origin + record.startedAt }, caller)
   if (!span.isRecording()) return
 
-  const summary = summarize(record)
   span.setAttributes(requestAttributes(record, summary))
   if (record.outcome === 'truncated' || (record.status ?? 0) >= 500) fail(span, summary.error_message)
   const parent: Context = trace.setSpan(caller, span)

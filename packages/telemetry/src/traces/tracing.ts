@@ -2,11 +2,12 @@ import { defaultResource, detectResources, envDetector, resourceFromAttributes }
 import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from '@opentelemetry/sdk-trace-base'
 import type { ExchangeRecord } from '@throughline/stream'
 import type { Logger } from 'pino'
+import type { ExchangeSummary } from '../exchange-summary.ts'
 import type { OtlpProtocol } from './settings.ts'
 import { traceExchange } from './spans.ts'
 
 export interface Tracing {
-  onExchange(record: ExchangeRecord): void
+  onExchange(record: ExchangeRecord, summary: ExchangeSummary): void
   /** Sends what is pending. A collector that is down is logged, never thrown. */
   close(): Promise<void>
 }
@@ -25,7 +26,7 @@ export async function startTracing(protocol: OtlpProtocol, log: Logger): Promise
   })
   const tracer = provider.getTracer('throughline')
   return {
-    onExchange: (record) => traceExchange(tracer, record),
+    onExchange: (record, summary) => traceExchange(tracer, record, summary),
     close: () => provider.shutdown().catch(() => {}),
   }
 }

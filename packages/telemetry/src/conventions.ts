@@ -1,4 +1,8 @@
-/** OpenTelemetry's well-known values of `gen_ai.provider.name`, each with what configs call that provider. */
+import type { AttemptRecord, ExchangeRecord } from '@throughline/stream'
+
+// The values that OpenTelemetry's semantic conventions ask for, in metrics and in traces.
+
+/** The well-known values of `gen_ai.provider.name`, each with what configs call that provider. */
 const WELL_KNOWN: Readonly<Record<string, readonly string[]>> = {
   anthropic: [],
   'aws.bedrock': ['aws', 'bedrock', 'amazon-bedrock'],
@@ -30,4 +34,16 @@ export function providerName(provider: string): string {
 
 function lettersOf(name: string): string {
   return name.toLowerCase().replaceAll(/[-_. ]/g, '')
+}
+
+/** `error.type`: a provider's status, or our own error code. Missing on success. */
+export function errorTypeOf(record: ExchangeRecord): string | undefined {
+  if (record.outcome === 'ok') return undefined
+  return record.outcome === 'upstream_error' && (record.status ?? 0) >= 400
+    ? String(record.status)
+    : (record.error?.code ?? record.outcome)
+}
+
+export function attemptErrorTypeOf({ status, error }: AttemptRecord): string | undefined {
+  return status !== undefined && status >= 400 ? String(status) : error?.code
 }
