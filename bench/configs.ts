@@ -1,4 +1,5 @@
 /** Throughline's configs. Each is `plain` with one thing added. */
+import { AWS_ENV, guardsFor } from '../test/support/cloud-env.ts'
 import { MODEL } from './bodies.ts'
 import { CALLER_KEY } from './rig/caller.ts'
 import type { Site } from './rig/contract.ts'
@@ -45,11 +46,25 @@ export function plain(
   }
 }
 
-export function onBedrock(site: Backends): object {
-  const config = plain(site) as { clients: Record<string, object> }
+function onPlatform(site: Backends, settings: object, dialect?: string): object {
+  const config = plain(site, { dialect }) as { clients: Record<string, object> }
   const url = new URL(backendAt(site, site.provider)).origin
-  const provider = { ...config.clients.provider, platform: 'bedrock', location: 'us-east-1', url, key: { from: 'aws' } }
-  return { ...config, clients: { ...config.clients, provider } }
+  return { ...config, clients: { ...config.clients, provider: { ...config.clients.provider, url, ...settings } } }
+}
+
+/** Its environment is made up, and points every cloud address at a mock. */
+export const SIGNED = {
+  config: (site: Site): object =>
+    onPlatform(site, { platform: 'bedrock', location: 'us-east-1', key: { from: 'aws' } }),
+  env: (site: Site): NodeJS.ProcessEnv => ({
+    HOME: site.scope.path('home'),
+    ...guardsFor(`http://127.0.0.1:${site.decoy}`),
+    ...AWS_ENV,
+  }),
+}
+
+export function onVertex(site: Backends): object {
+  return onPlatform(site, { platform: 'vertex', project: 'bench', location: 'global' }, 'anthropic')
 }
 
 /** The route that matches comes last, after exact names and globs. */
@@ -59,9 +74,9 @@ export function manyRoutes(site: Backends, count: number): object {
 }
 
 /** A route over `count` clients, which are all the one provider. */
-export function fleet(site: Backends, strategy: string, count: number): object {
+export function fleet(site: Backends, strategy: string, count: number, limits?: object): object {
   const config = plain(site) as { routes: object[]; clients: Record<string, object> }
-  const clients = numbered(count, (at) => [`gpu-${at}`, config.clients.provider as object])
+  const clients = numbered(count, (at) => [`gpu-${at}`, { ...config.clients.provider, limits }])
   const route = { ...routeTo(Object.keys(clients)), with: { strategy } }
   return { ...config, routes: [route, { exit: 'decoy' }], clients: { ...config.clients, ...clients } }
 }

@@ -2,7 +2,9 @@
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 import type { Readable } from 'node:stream'
+import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
+import { stringify } from 'yaml'
 import { type Backends, metered, plain, tenanted } from '../configs.ts'
 import { CLI, ENV, writeConfig } from '../proxies/throughline.ts'
 import { absent, figure, type Table, whole } from '../report/table.ts'
@@ -59,6 +61,19 @@ async function spend(backends: Backends, projects: number): Promise<Run> {
   return { args: [CLI, 'spend', '-c', file, '--by', 'project'], prints: new RegExp(`project-${projects - 1}`) }
 }
 
+function importOf({ scope }: Backends, count: number): Run {
+  const deployments = Array.from({ length: count }, (_, at) => ({
+    model_name: `model-${at >> 1}`,
+    litellm_params: {
+      model: `azure/model-${at}`,
+      api_base: `https://region-${at % 20}.example.com`,
+      api_key: 'os.environ/KEY',
+    },
+  }))
+  const file = scope.file('litellm.yaml', stringify({ model_list: deployments }))
+  return { args: [CLI, 'import', 'litellm', file], prints: new RegExp(`model-${count - 1}`) }
+}
+
 const TIMINGS: readonly Timing[] = [
   {
     name: 'Start-up to listening',
@@ -72,13 +87,19 @@ const TIMINGS: readonly Timing[] = [
     against: 'a tenth of the projects',
     prepare: async (backends) => [await spend(backends, 200), await spend(backends, 20)],
   },
+  {
+    name: 'import litellm, 2,000 deployments',
+    against: 'a tenth of them',
+    prepare: async (backends) => [importOf(backends, 2000), importOf(backends, 200)],
+  },
 ]
 
 export function millisOf({ args, prints, staysUp }: Run): Promise<number> {
   const pinned = ['-c', reserveProxyCore(), process.execPath, ...args]
   return Scope.run(async (scope) => {
     const start = performance.now()
-    const child = scope.spawn(program('taskset'), pinned, { cwd: ROOT, env: ENV, stdio: ['ignore', 'pipe', 'inherit'] })
+    const child = scope.spawn(program('taskset'), pinned, { cwd: ROOT, env: ENV, stdio: ['ignore', 'pipe', 'pipe'] })
+    const complaints = text(child.stderr as Readable)
     const exited = once(child, 'exit')
     let printed = false
     for await (const line of createInterface(child.stdout as Readable)) {
@@ -86,7 +107,8 @@ export function millisOf({ args, prints, staysUp }: Run): Promise<number> {
       if (printed && staysUp) return performance.now() - start
     }
     const [code] = await exited
-    if (code !== 0 || !printed) throw new Error(`expected ${prints} and exit code 0, and it exited with ${code}`)
+    if (code !== 0 || !printed)
+      throw new Error(`expected ${prints} and exit code 0, and it exited with ${code}: ${await complaints}`)
     return performance.now() - start
   })
 }

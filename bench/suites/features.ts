@@ -1,7 +1,6 @@
-import { AWS_ENV, guardsFor } from '../../test/support/cloud-env.ts'
 import { conversation } from '../bodies.ts'
 import { agentTurn, chat, STREAMED_CHAT } from '../calls.ts'
-import { fleet, METERED, manyRoutes, onBedrock, plain, routeTo, tenanted } from '../configs.ts'
+import { fleet, METERED, manyRoutes, plain, routeTo, SIGNED, tenanted } from '../configs.ts'
 import { CLI, type Configure, throughline } from '../proxies/throughline.ts'
 import { CHAT_USAGE_EVENT, chatStream, completion } from '../replies.ts'
 import { absent, atMost, figure, megabytes, spread, type Table } from '../report/table.ts'
@@ -57,11 +56,6 @@ const CACHED = /"cached":2\d{5}\b/
 
 const PLAIN: Variant = { name: 'Plain', config: plain }
 const TENANT = { config: (site: Site) => tenanted(site), evidence: METERED }
-
-const SIGNED = {
-  config: onBedrock,
-  env: (site: Site) => ({ HOME: site.scope.path('home'), ...guardsFor(`http://127.0.0.1:${site.decoy}`), ...AWS_ENV }),
-}
 
 const GROUPS: readonly Group[] = [
   {

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib'
 import { STRATEGIES } from '@throughline/router'
 import { conversation, MODEL, noise, tinyObjects } from '../bodies.ts'
 import { chat, STREAMED_CHAT, transcription, withMembers } from '../calls.ts'
-import { METERED, manyRoutes, metered, plain, routeTo, tenanted } from '../configs.ts'
+import { fleet, METERED, manyRoutes, metered, onVertex, plain, routeTo, SIGNED, tenanted } from '../configs.ts'
 import * as replies from '../replies.ts'
 import type { Call, Site, Workload } from '../rig/contract.ts'
 import { program } from '../rig/machine.ts'
@@ -18,6 +18,7 @@ export interface WideCase {
   readonly evidence?: RegExp
   /** A limit on peak RSS at scale 10, in place of the limit on growth. */
   readonly mostMegabytes?: number
+  env?(site: Site): NodeJS.ProcessEnv
   config(site: Site, scale: number): object
   workload(scale: number): Workload
 }
@@ -108,6 +109,27 @@ export const WIDE_CASES: readonly WideCase[] = [
     name: 'identity_check',
     evidence: /"request":"match","reply":"match"/,
     config: (site) => plain(site, { server: { identity_check: true } }),
+  },
+  { ...USUAL, ...SIGNED, name: 'Signed for Bedrock' },
+  {
+    ...USUAL,
+    name: 'Edited for Vertex',
+    evidence: /"edits":\["platform"\]/,
+    config: onVertex,
+    workload: (scale) => requests({ path: '/v1/messages', body: body(scale) }, replies.anthropicStream(1)),
+  },
+  {
+    ...USUAL,
+    name: 'Prompt placed by cache_aware',
+    evidence: /"cached":/,
+    config: (site) => fleet(site, 'cache_aware', 8),
+  },
+  {
+    name: 'Queued for a slot',
+    usual: '1 slot',
+    evidence: /"queued_ms"/,
+    config: (site, scale) => fleet(site, 'least_busy', scale, { concurrent_requests: 1 }),
+    workload: () => answered(chat(conversation(KB))),
   },
   {
     name: 'Routes',

@@ -1,4 +1,4 @@
-import { throughline } from '../proxies/throughline.ts'
+import { CLI, throughline } from '../proxies/throughline.ts'
 import { absent, atMost, figure, megabytes } from '../report/table.ts'
 import { compare, type Result } from '../rig/compare.ts'
 import type { Settings } from '../rig/contract.ts'
@@ -11,9 +11,9 @@ const SCALE = 10
 const COLUMNS = ['Feature', 'Usual size', 'CPU µs', 'At 10 ×', 'Peak RSS MB at 10 ×', 'Growth', 'Target']
 
 async function measure(feature: WideCase, settings: Settings): Promise<string[]> {
-  const { name, usual, evidence, mostMegabytes, config, workload } = feature
+  const { name, usual, evidence, mostMegabytes, config, workload, env } = feature
   const entries = [1, SCALE].map((scale) => ({
-    contender: throughline(name, (site) => config(site, scale), evidence),
+    contender: throughline(name, (site) => config(site, scale), evidence, CLI, env),
     workload: workload(scale),
   }))
   const { outcomes } = await compare(entries, settings)

@@ -1,4 +1,5 @@
 import { GatewayError } from '@throughline/stream'
+import { summarize } from '@throughline/telemetry'
 import { expect, test } from 'vitest'
 import { sampleRecord } from '../../../telemetry/src/sample-record.suite.ts'
 import { Recorder } from '../recorder.ts'
@@ -23,7 +24,8 @@ function scene({ health = [], loads = [], routes = [routeTo('openai')] } = {}) {
     backends: routes.map(({ exits }) => ({ ...exits[0], enabled: true, expand_dns: loads.length > 0 })),
   }
   const status = async (range = '5m') => statusOf(await recorder.activity(range), outline, range, clock.now)
-  return { clock, recorder, status }
+  const count = (record) => recorder.onExchange(record, summarize(record))
+  return { clock, recorder, count, status }
 }
 
 function failed(status, fault, overrides = {}) {
@@ -42,14 +44,14 @@ const RECORDS = {
 }
 
 test('quantiles are within a few percent, and old slots drop out of their range', async () => {
-  const { clock, recorder, status } = scene()
-  for (let ms = 1; ms <= 1000; ms++) recorder.onExchange(sampleRecord({ startedAt: 0, firstByteAt: ms }))
+  const { clock, count, status } = scene()
+  for (let ms = 1; ms <= 1000; ms++) count(sampleRecord({ startedAt: 0, firstByteAt: ms }))
   const { totals } = await status()
   expect(totals.p50 / 500).toBeCloseTo(1, 1)
   expect(totals.p95 / 950).toBeCloseTo(1, 1)
 
   clock.now += 301_000
-  recorder.onExchange(sampleRecord())
+  count(sampleRecord())
   expect([(await status('5m')).totals.ok, (await status('1h')).totals.ok]).toEqual([1, 1001])
 })
 
@@ -67,19 +69,19 @@ test.each([
   ['down', '', [breaker(undefined, 'open')]],
   ['up', 's', [breaker(undefined, 'open', 'azure')]],
 ])('a backend is %s after "%s" and the breakers %j, however the clock steps', async (state, letters, health) => {
-  const { clock, recorder, status } = scene({ health })
+  const { clock, count, status } = scene({ health })
   for (const letter of letters) {
     clock.now -= 3_600_000
-    recorder.onExchange(RECORDS[letter]())
+    count(RECORDS[letter]())
   }
   expect((await status()).backends[0].state).toBe(state)
 })
 
 test('a long stream that began before an outage does not hide it by ending well', async () => {
-  const { recorder, status } = scene()
+  const { count, status } = scene()
   const stream = sampleRecord()
-  for (const letter of 'fff') recorder.onExchange(RECORDS[letter]())
-  recorder.onExchange(stream)
+  for (const letter of 'fff') count(RECORDS[letter]())
+  count(stream)
   expect((await status()).problems).toMatchObject([{ title: 'openai is down', cause: 'answers 503' }])
 })
 
@@ -89,12 +91,12 @@ test("a client's load is that of its addresses, and each address is judged alone
     { ...load, address: 'a' },
     { ...load, address: 'b', cachedBytes: 0 },
   ]
-  const { recorder, status } = scene({ loads, health: [{ ...breaker('other', 'open'), address: 'a' }] })
+  const { count, status } = scene({ loads, health: [{ ...breaker('other', 'open'), address: 'a' }] })
   // The successes of one address come between the failures of the other.
   for (const letter of 'msmsms') {
     const record = RECORDS[letter]()
     record.served.address = letter === 's' ? 'a' : 'b'
-    recorder.onExchange(record)
+    count(record)
   }
   const addresses = [{ state: 'degraded' }, { state: 'down' }]
   expect(await status()).toMatchObject({
@@ -104,9 +106,9 @@ test("a client's load is that of its addresses, and each address is judged alone
 })
 
 test("an error of the gateway's own is named for a while", async () => {
-  const { clock, recorder, status } = scene()
+  const { clock, count, status } = scene()
   const error = new GatewayError('overloaded', 'Out of descriptors.')
-  recorder.onExchange(sampleRecord({ outcome: 'refused', status: 503, error, attempts: [], served: undefined }))
+  count(sampleRecord({ outcome: 'refused', status: 503, error, attempts: [], served: undefined }))
   expect(await status()).toMatchObject({ totals: { failed: 1 }, problems: [{ title: 'Callers get overloaded' }] })
   clock.now += 60_000
   expect((await status()).problems).toEqual([])
