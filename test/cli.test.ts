@@ -43,6 +43,7 @@ describe('usage', () => {
 
   test.each([
     [['check', '-c', ''], 'It must name a file'],
+    [['grant', '--tenant', 'acme', '--usd', '0.00'], 'It must be a number of dollars above 0'],
     [['chekc'], "unknown command 'chekc'\n(Did you mean check?)"],
     [['--upstraem', 'x'], 'Did you mean --upstream?'],
     [['--workers', '0'], 'a whole number from 1'],

@@ -38,7 +38,7 @@ test('the commands add, list and revoke keys and make grants, by the config or b
   const { gateway, me } = await startCompany()
   const admin = { listen: new URL(gateway.adminUrl).host, manage_token: '${{env.TOKEN}}' }
   const cwd = folderWith({ 'throughline.yaml': { ...gateway.config, admin } })
-  const run = (line) => runCli(line.split(' '), { cwd, env: { TOKEN: MANAGE_TOKEN } })
+  const run = (line, ...more) => runCli([...line.split(' '), ...more], { cwd, env: { TOKEN: MANAGE_TOKEN } })
   const { id, key } = JSON.parse((await run('key add --tenant acme --project a/b --expires-in 1d --json')).stdout)
   const [listed, granted, tokenless, dots] = await Promise.all([
     runCli(['key', 'list', '--admin', gateway.adminUrl], { env: { THROUGHLINE_MANAGE_TOKEN: MANAGE_TOKEN } }),
@@ -51,7 +51,8 @@ test('the commands add, list and revoke keys and make grants, by the config or b
   expect(tokenless).toMatchObject({ code: 1, stderr: expect.stringMatching(/THROUGHLINE_MANAGE_TOKEN/) })
   expect(dots).toMatchObject({ code: 1, stderr: 'error: ".." is not a name\n' })
   expect((await me(key)).json.budgets.map(({ limit_usd }) => limit_usd)).toEqual([4.5, 100])
-  expect((await run(`key revoke ${key}`)).stdout).toBe(`Revoked ${id}.\n`)
+  // As it is pasted: with a space before it and a line break after it.
+  expect((await run('key revoke', ` ${key}\n`)).stdout).toBe(`Revoked ${id}.\n`)
   expect((await me(key)).status).toBe(401)
 })
 

@@ -51,8 +51,8 @@ function fileName(text: string): string {
 }
 
 function dollars(text: string): number {
-  if (/^\d*\.?\d+$/.test(text)) return Number(text)
-  throw new InvalidArgumentError('It must be a number of dollars, such as 20 or 2.50.')
+  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text)
+  throw new InvalidArgumentError('It must be a number of dollars above 0, such as 20 or 2.50.')
 }
 
 /** For commands that send nothing, and so need no provider keys. */
