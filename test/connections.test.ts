@@ -2,7 +2,7 @@ import { Agent, type ServerResponse } from 'node:http'
 import type { Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { answerOf, chatStream, cutAfter } from '@throughline/spec'
-import { describe, expect, test } from 'vitest'
+import { beforeEach, describe, expect, test, vi } from 'vitest'
 import { open, post, send } from './support/caller.ts'
 import { failing, rawCall, rawChat, rawServer, servedBy, testPair } from './support/exits.ts'
 import { clientOf, testGateway, testProvider, testRelay, until } from './support/gateway.ts'
@@ -25,8 +25,13 @@ async function relayToRaw(answer: string | Buffer) {
 }
 
 describe('stale sockets', () => {
-  // A drop counts as stale for 300 ms, and on a starved machine the mock can take longer than that to drop.
-  test('a burst on connections that the backend has dropped has no failure', { retry: 2 }, async () => {
+  // A drop counts as stale only within 300 ms. With the clock stopped, a busy machine cannot make the mock too late.
+  beforeEach(() => {
+    const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now())
+    return () => clock.mockRestore()
+  })
+
+  test('a burst on connections that the backend has dropped has no failure', async () => {
     const { provider, gateway } = await testRelay({ handler: oncePerSocket() })
     for (const body of [ASK, ASK, bodyOfSize(300_000), bodyOfSize(300_000, true)]) {
       const replies = await Promise.all(Array.from({ length: 25 }, () => post(gateway.url + CHAT, body)))
