@@ -1,14 +1,16 @@
-import { readdirSync, rmSync } from 'node:fs'
+import { readdirSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseConfig } from '@throughline/gateway'
 import { sized } from '@throughline/spec'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { stringify } from 'yaml'
 import { open, post, send } from './support/caller.ts'
 import { certificates } from './support/certificates.ts'
 import { folderWith, runCli, serveCli, startCli, writeInto } from './support/cli.ts'
 import { clientOf, tempFolder, testGateway, testProvider, testRelay, until } from './support/gateway.ts'
+import { startIssuer } from './support/issuer.ts'
 import { freePort, replying } from './support/provider.ts'
-import { ASK, CHAT } from './support/requests.ts'
+import { ASK, CHAT, expectRefusal } from './support/requests.ts'
 
 const RELOADED = 'config reloaded'
 const NOT_RELOADED = /^config not reloaded/
@@ -68,46 +70,108 @@ test('an emptied key file revokes its key, and only auth: none opens a gateway t
   await cli.logged(/^there are no tenants/)
 })
 
-test('a reload that fails still revokes what was removed, and grants nothing', async () => {
-  const base = configOf(await testProvider())
-  const routes = [{ when: { tenant: 'gone' }, exit: 'one' }, ...base.routes]
-  const acme = { keys: ['${{file.leaver}}', 'stays'] }
-  const tenants = { acme: { ...acme, projects: { old: { keys: 'project' } } }, gone: { keys: 'tenant' } }
-  const cwd = folderWith({ 'throughline.yaml': { ...base, routes, tenants }, leaver: 'file' })
-  const cli = await serveCli([], { cwd })
-  const { url: adminUrl } = await cli.logged('console and metrics')
-  const keys = ['stays', 'file', 'project', 'tenant', 'new']
-  const working = async () => {
-    const replies = await Promise.all(keys.map((key) => post(cli.url + CHAT, ASK, { 'api-key': key })))
-    return keys.filter((_, index) => replies[index].status === 200)
+describe('a reload that fails', () => {
+  /** `reject` saves a config, and waits until it has failed twice, which is when keys are revoked. */
+  async function serving(settings, files = {}) {
+    const base = { ...configOf(await testProvider()), server: [{ listen: 0 }] }
+    const cwd = folderWith({ 'throughline.yaml': { ...base, ...settings }, ...files })
+    const cli = startCli(['serve'], { cwd })
+    const { url } = await cli.logged('listening')
+    const hangUp = (message) => {
+      const index = cli.logs.filter(({ msg }) => message.test(msg)).length
+      cli.signal('SIGHUP')
+      return cli.logged(message, index)
+    }
+    const save = (next, suffix = '') => writeInto(cwd, 'throughline.yaml', stringify({ ...base, ...next }) + suffix)
+    return {
+      cwd,
+      url,
+      adminUrl: (await cli.logged('console and metrics')).url,
+      async reject(next, suffix?) {
+        save(next, suffix)
+        // Reloads run one at a time, so the third shows that the second has finished.
+        await hangUp(NOT_RELOADED)
+        await hangUp(NOT_RELOADED)
+        return (await hangUp(NOT_RELOADED)).error
+      },
+      async accept(next) {
+        save(next)
+        await hangUp(/^config reloaded/)
+      },
+      async working(...keys) {
+        const replies = await Promise.all(keys.map((key) => post(url + CHAT, ASK, { 'api-key': key })))
+        return keys.filter((_, index) => replies[index].status === 200)
+      },
+    }
   }
-  const REVOKED = /^the old config stays, without/
+  const routesFor = (tenant) => [{ when: { tenant }, exit: 'one' }, { exit: 'one' }]
 
-  // A misspelt setting is no reason to lock anybody out.
-  writeInto(cwd, 'throughline.yaml', { ...base, tenents: tenants })
-  for (const index of [0, 1]) {
-    cli.signal('SIGHUP')
-    await cli.logged(NOT_RELOADED, index)
-  }
-  expect(await working()).toEqual(['stays', 'file', 'project', 'tenant'])
+  test('still revokes what was removed, and grants nothing', async () => {
+    const routes = routesFor('gone')
+    const acme = { keys: ['${{file.leaver}}', 'stays'] }
+    const tenants = { acme: { ...acme, projects: { old: { keys: 'project' } } }, gone: { keys: 'tenant' } }
+    const { cwd, adminUrl, reject, accept, working } = await serving({ routes, tenants }, { leaver: 'file' })
+    const old = ['stays', 'file', 'project', 'tenant']
+    const next = { routes, tenants: { acme, added: { keys: 'new' } } }
 
-  writeInto(cwd, 'throughline.yaml', { ...base, routes, tenants: { acme, added: { keys: 'new' } } })
-  cli.signal('SIGHUP')
-  await cli.logged(REVOKED)
-  expect(await working()).toEqual(['stays', 'file'])
-  expect(await staleness(adminUrl)).toEqual([1, expect.stringContaining('unknown tenant "gone"')])
+    await reject(next)
+    expect(await working(...old, 'new')).toEqual(['stays', 'file'])
+    expect(await staleness(adminUrl)).toEqual([1, expect.stringContaining('unknown tenant "gone"')])
 
-  rmSync(join(cwd, 'leaver'))
-  cli.signal('SIGHUP')
-  await cli.logged(REVOKED, 1)
-  expect(await working()).toEqual(['stays'])
+    rmSync(join(cwd, 'leaver'))
+    await reject(next)
+    expect(await working(...old, 'new')).toEqual(['stays'])
 
-  writeInto(cwd, 'leaver', 'file')
-  writeInto(cwd, 'throughline.yaml', { ...base, routes, tenants })
-  cli.signal('SIGHUP')
-  await cli.logged(RELOADED)
-  expect(await working()).toEqual(['stays', 'file', 'project', 'tenant'])
-}, 30_000)
+    writeInto(cwd, 'leaver', 'file')
+    await accept({ routes, tenants })
+    expect(await working(...old, 'new')).toEqual(old)
+  })
+
+  test('locks out no key that may still be in the files', async () => {
+    const routes = routesFor('acme')
+    const acme = { keys: ['${{file.key}}', 'tenant'], projects: { web: { keys: 'project' } } }
+    const { cwd, reject, working } = await serving({ routes, tenants: { acme } }, { key: 'file' })
+    const keys = ['file', 'tenant', 'project']
+    const expectAllToWork = async (cause, next, suffix?) => {
+      expect(await reject(next, suffix)).toContain(cause)
+      expect.soft(await working(...keys), cause).toEqual(keys)
+    }
+    await expectAllToWork('tenents', { tenents: { acme } })
+    await expectAllToWork('unknown tenant "acme"', { routes, tenants: { renamed: acme } })
+    await expectAllToWork('unknown tenant "typo"', {
+      routes: routesFor('typo'),
+      tenants: { acme: { projects: { moved: { keys } } } },
+    })
+    await expectAllToWork('is already set', { tenants: { acme } }, '  acme: { keys: pasted }\n')
+
+    // A link to itself cannot be read even by root, who is refused no permission.
+    rmSync(join(cwd, 'key'))
+    symlinkSync('key', join(cwd, 'key'))
+    await expectAllToWork('cannot read the file', { tenants: { acme } })
+  })
+
+  test('does not free a token from the limits of a project that was removed', async () => {
+    const issuer = await startIssuer()
+    onTestFinished(issuer.close)
+    const strict = { routing: { deny_models: ['gpt-5'] } }
+    const jwt = issuer.settings
+    const acme = { projects: { 'ada@example.com': { ...strict, keys: 'ada' } } }
+    const { url, reject } = await serving({ jwt, tenants: { acme } })
+    await reject({ jwt, routes: routesFor('typo'), tenants: { acme: { project_defaults: strict } } })
+    expectRefusal(await post(url + CHAT, ASK, { 'api-key': 'ada' }), 401, 'unauthenticated')
+    expect((await post(url + CHAT, ASK, { 'api-key': await issuer.sign() })).status).toBe(403)
+  })
+
+  test('with auth: none revokes no key, and opens the gateway neither then nor later', async () => {
+    const squatter = await testProvider()
+    const { reject, accept, working } = await serving({ tenants: { acme: { keys: 'known' } } })
+    const server = [{ listen: 0, auth: 'none' }, { listen: squatter.port }]
+    expect(await reject({ server })).toContain('EADDRINUSE')
+    expect(await working('known', 'unknown')).toEqual(['known'])
+    await accept({})
+    expect(await working('known', 'unknown')).toEqual([])
+  })
+})
 
 test('a reload that fails shows as stale, is logged once, and is retried until its cause has passed', async () => {
   const [provider, squatter] = [await testProvider(), await testProvider()]

@@ -22,7 +22,7 @@ export class ConfigError extends Error {
   readonly problems: readonly ConfigProblem[]
   /** What was read or looked for. A change to one of these files may mend the config. */
   readonly files: readonly string[]
-  /** The config's tenants, if each setting is well formed. A key that could not be read has a placeholder. */
+  /** The config's tenants, if it is certain which keys they have. A missing file or variable gives a placeholder. */
   readonly tenants: Config['tenants'] | undefined
 
   constructor(problems: readonly ConfigProblem[], files: readonly string[] = [], tenants?: Config['tenants']) {

@@ -48,7 +48,9 @@ export function parseSource(input: unknown, options: ReferenceOptions, source: S
     if (index >= references.faults.length && unresolved.has(formatPath(path))) return []
     return [toProblem({ ...fault, path, message: references.conceal(fault.message) }, source)]
   })
-  throw new ConfigError([...source.problems, ...problems].sort(byPosition), files, data?.tenants)
+  // A name that is set twice hides what it was first set to, which may be a tenant or its keys.
+  const tenants = source.problems.length > 0 || references.hasUnreadableKey ? undefined : data?.tenants
+  throw new ConfigError([...source.problems, ...problems].sort(byPosition), files, tenants)
 }
 
 /** Finds settings that are each well formed and do not fit together. */

@@ -25,6 +25,8 @@ const NEAR_MISS = /^(\$\{[\w.]+\}|\$[A-Z][A-Z\d_]+|os\.environ\/\w+)$|\$\{\{(?!.
 export class References {
   readonly faults: Fault[] = []
   readonly files = new Set<string>()
+  /** A tenant's key file exists and cannot be read, so which keys the files hold is not known. */
+  hasUnreadableKey = false
   readonly #origins = new Map<string, string>()
   readonly #path: (string | number)[] = []
   readonly #env: Env
@@ -105,6 +107,7 @@ export class References {
       const text = readFileSync(file, 'utf8').trim()
       return text || holdsTenantKey(this.#path) ? text : this.#fail(`the file ${JSON.stringify(path)} is empty`)
     } catch (error) {
+      this.hasUnreadableKey ||= holdsTenantKey(this.#path) && (error as NodeJS.ErrnoException).code !== 'ENOENT'
       // What was taken for the path of a private key may be the key, in some other encoding.
       const name = holdsPem(this.#path) && this.#path.at(-1) === 'key' ? 'that this names' : JSON.stringify(path)
       return this.#fail(`cannot read the file ${name}: ${describeFileError(error)}`)

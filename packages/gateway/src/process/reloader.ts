@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import type { Logger } from 'pino'
-import { type Config, ConfigError } from '../config/index.ts'
+import { type Config, ConfigError, type TenantConfig } from '../config/index.ts'
 import type { ConfigOrigin } from '../config/origin.ts'
 import type { LoadedConfig } from '../config/parse.ts'
 import { FileWatch } from './file-watch.ts'
@@ -153,7 +153,7 @@ export class Reloader {
 
   async #revoke(service: Reloadable, wanted: Tenants, staleCause: string): Promise<void> {
     if (!this.#accepted) return
-    const tenants = commonTenants(this.#accepted.tenants, wanted)
+    const tenants = withoutRemoved(this.#accepted, wanted)
     if (isDeepStrictEqual(tenants, this.#tenantsInForce)) return
     const { file } = this.#origin
     try {
@@ -166,28 +166,30 @@ export class Reloader {
   }
 }
 
-/** The tenants, projects and keys that both have, with their `old` settings. */
-function commonTenants(old: Tenants, wanted: Tenants): Tenants {
-  return common(old, wanted, (tenant, next) => ({
-    ...withCommonKeys(tenant, next),
-    projects: common(tenant.projects, next.projects, withCommonKeys),
-  }))
-}
-
-function common<Entry>(
-  old: ReadonlyMap<string, Entry>,
-  wanted: ReadonlyMap<string, Entry>,
-  narrow: (entry: Entry, next: Entry) => Entry,
-): Map<string, Entry> {
-  const entries = new Map<string, Entry>()
-  for (const [name, entry] of old) {
+/**
+ * The old tenants with their old settings, less what `wanted` no longer has. A key that was moved stays with its old
+ * owner, and so keeps that owner: a tenant that was renamed must not be locked out.
+ */
+function withoutRemoved({ tenants, jwt }: Config, wanted: Tenants): Tenants {
+  const wantedKeys = new Set([...wanted.values()].flatMap(keysOf))
+  const withWantedKeys = <Owner extends { keys: string[] }>(owner: Owner): Owner => ({
+    ...owner,
+    keys: owner.keys.filter((digest) => wantedKeys.has(digest)),
+  })
+  const kept: Tenants = new Map()
+  for (const [name, old] of tenants) {
     const next = wanted.get(name)
-    if (next) entries.set(name, narrow(entry, next))
+    const tenant: TenantConfig = { ...withWantedKeys(old), projects: new Map() }
+    for (const [projectName, oldProject] of old.projects) {
+      const project = withWantedKeys(oldProject)
+      // A token can still name a removed project, and would get the old `project_defaults`, which may allow more.
+      if (jwt || project.keys.length > 0 || next?.projects.has(projectName)) tenant.projects.set(projectName, project)
+    }
+    if (next || keysOf(tenant).length > 0) kept.set(name, tenant)
   }
-  return entries
+  return kept
 }
 
-function withCommonKeys<Owner extends { keys: string[] }>(owner: Owner, next: Owner): Owner {
-  const kept = new Set(next.keys)
-  return { ...owner, keys: owner.keys.filter((digest) => kept.has(digest)) }
+function keysOf(tenant: TenantConfig): string[] {
+  return [tenant, ...tenant.projects.values()].flatMap(({ keys }) => keys)
 }
