@@ -363,6 +363,25 @@ test.runIf(process.platform === 'linux')(
   },
 )
 
+test.runIf(process.platform === 'linux')('a fleet that is down leaves the last attempt to the next exit', async () => {
+  const addresses = [2, 3, 4, 5, 6, 7].map((last) => ({ address: `127.0.0.${last}`, family: 4 }))
+  vi.spyOn(dns, 'lookup').mockResolvedValue(addresses)
+  // This provider holds the port on 127.0.0.1 only, so each address refuses.
+  const provider = await testProvider()
+  const gpus = {
+    dialect: 'openai',
+    url: `http://gpus.test:${new URL(provider.url).port}`,
+    key: 'none',
+    expand_dns: true,
+  }
+  const gateway = await testGateway({
+    routes: [{ exit: ['gpus', 'cloud'] }],
+    clients: { gpus, cloud: clientOf(provider) },
+  })
+  expect(servedBy(await chat(gateway, { model }))).toBe('200 cloud')
+  expect((await gateway.record(0)).attempts.map(({ exit }) => exit)).toEqual(['gpus', 'gpus', 'gpus', 'cloud'])
+})
+
 test.each([
   [{ discover: '10s', key: 'caller' }, 'needs a key to poll with'],
   [{ expand_dns: true, proxy: 'http://127.0.0.1:9' }, 'cannot have a `proxy`'],

@@ -6,6 +6,8 @@ const REREAD_MS = 5 * 60_000
 const EXPIRY_MARGIN_MS = 5000
 /** The least time between two fetches. It spares a token server that is down, or whose tokens are refused. */
 const PAUSE_MS = 5000
+/** Bounds how long a source that has recovered goes unused. */
+const MAX_PAUSE_MS = 5 * 60_000
 const LONG_AGO = Number.NEGATIVE_INFINITY
 /** Ends a call to a token server that nobody waits for any more. */
 export const CALL_TIMEOUT_MS = 30_000
@@ -63,7 +65,8 @@ export class TokenCache<Secret> {
   renew(): void {
     const { now, waitMs, onFailure } = this.#options
     // AWS's library cannot stop a `credential_process`, so each one that hangs doubles the pause before the next.
-    if (this.#isFetching || this.#since(this.#fetchEndedAt) < PAUSE_MS * 2 ** this.#unfinished.size) return
+    const pauseMs = Math.min(PAUSE_MS * 2 ** this.#unfinished.size, MAX_PAUSE_MS)
+    if (this.#isFetching || this.#since(this.#fetchEndedAt) < pauseMs) return
     this.#isFetching = true
     const fetched: Promise<Secret> = this.#fetch()
       .then((token) => this.#keep(token))

@@ -101,7 +101,16 @@ export class Turns {
   #take(candidate: Candidate, backend: Backend): void {
     this.candidate = candidate
     this.backend = backend
-    this.#taken++
+    if (++this.#taken === this.decision.maxAttempts - 1 && candidate.address !== undefined)
+      this.#preferOthersTo(candidate)
+  }
+
+  /** The last attempt goes to another client if there is one, or a large fleet that is down would use them all. */
+  #preferOthersTo({ client }: Candidate): void {
+    const untried = this.#candidates.slice(this.#taken)
+    const others = untried.filter((other) => other.client !== client)
+    const own = untried.filter((other) => other.client === client)
+    this.#candidates = [...this.#candidates.slice(0, this.#taken), ...others, ...own]
   }
 
   #nextFree(best: Backend, limit: SlotLimit): NoTurn | Promise<NoTurn> {
