@@ -28,7 +28,7 @@ export interface Result {
 export type Outcome = Result | Error
 
 export interface Comparison<E extends Entry> {
-  readonly outcomes: readonly (E & { readonly outcome: Outcome })[]
+  readonly outcomes: readonly (E & { outcome: Outcome })[]
   /** Of the same traffic with no proxy. Empty unless latency was asked for. */
   readonly direct: Timings
 }

@@ -30,6 +30,8 @@ interface Group {
   readonly workload: Workload
   readonly baseline: Variant
   readonly variants: readonly Variant[]
+  /** Two processes of one config can differ by a few percent. Where a target is that close, several are pooled. */
+  readonly starts?: number
 }
 
 /** Gives its URL. */
@@ -60,6 +62,7 @@ const TENANT = { config: (site: Site) => tenanted(site), evidence: METERED }
 const GROUPS: readonly Group[] = [
   {
     title: 'Routing and metrics, 1 KB request',
+    starts: 3,
     workload: SMALL,
     baseline: PLAIN,
     variants: [
@@ -162,11 +165,16 @@ async function compareBuilds(otherCli: string, settings: Settings): Promise<Tabl
   return { title: `This build against ${otherCli}`, columns, rows }
 }
 
+function pooled(first: Outcome, second: Outcome): Outcome {
+  if (first instanceof Error) return first
+  return second instanceof Error ? second : { ...first, cpu: [...first.cpu, ...second.cpu] }
+}
+
 export const features: Suite = {
   defaults: { rounds: 31, seconds: 0.2 },
   async *run(settings) {
     if (settings.against) return yield await compareBuilds(settings.against, settings)
-    for (const { title, workload, baseline, variants } of GROUPS) {
+    for (const { title, workload, baseline, variants, starts = 1 } of GROUPS) {
       const wanted = variants.filter(({ name }) => settings.wants(`${title}: ${name}`))
       if (wanted.length === 0) continue
       const entries = [baseline, ...wanted].map((variant) => ({
@@ -175,6 +183,11 @@ export const features: Suite = {
         contender: throughline(variant.name, variant.config, variant.evidence, CLI, variant.env),
       }))
       const { outcomes } = await compare(entries, settings)
+      for (let start = 1; start < starts; start++) {
+        const more = (await compare(entries, settings)).outcomes
+        for (const [at, entry] of outcomes.entries())
+          entry.outcome = pooled(entry.outcome, more[at]?.outcome as Outcome)
+      }
       const base = outcomes[0]?.outcome
       const rows = outcomes.map(({ name, target, outcome }) => {
         if (outcome instanceof Error) return absent(name, outcome)
