@@ -153,9 +153,12 @@ describe.skipIf(!hasChromium)('the console', () => {
     expect(await page.locator('.address').count()).toBe(0)
   })
 
-  test('with no token in the config it can be read, and offers no change', async () => {
-    const { page, sees } = await scene({ view: 'keys', admin: { listen: '127.0.0.1:0' } })
-    await sees('main', /set admin.manage_token.*globex/s)
+  test('with no tokens or tenants it shows no spend of $0, and offers no change', async () => {
+    const { page, ask, sees } = await scene({ admin: { listen: '127.0.0.1:0' }, tenants: undefined })
+    await ask('m')
+    await sees('.figures', /Spend, last 5 min\s+–\s+not metered/)
+    await page.getByRole('link', { name: 'Keys and budgets' }).press('Enter')
+    await sees('main', /set admin.manage_token.*No tenant or project has a money limit/s)
     expect(await page.getByRole('button').allInnerTexts()).toEqual(['Refresh'])
   })
 
@@ -350,7 +353,7 @@ describe.skipIf(!hasChromium)('the console', () => {
   test('spend is ranked for any period, with or without a budget, and its CSV is that of the command', async () => {
     const store = { path: tempFolder() }
     await recordYear(store.path, 2, 40, atNoon()())
-    const { a, page, gateway, ask, sees, expectAccessible } = await scene({
+    const { a, page, gateway, ask, reload, sees, expectAccessible } = await scene({
       store,
       view: 'spend?period=today',
       tab: PHONE,
@@ -372,7 +375,12 @@ describe.skipIf(!hasChromium)('the console', () => {
     await expectAccessible()
 
     const since = '2031-02-03'
-    await page.getByLabel('First day').fill(since)
+    // The page refreshes while the year is half typed.
+    await page.getByLabel('First day').pressSequentially('020320')
+    await reload({ store: { path: tempFolder() } }).catch(() => {})
+    await sees('#verdict', 'The config is not')
+    expect(await page.getByLabel('First day').inputValue()).toBe('0020-02-03')
+    await page.keyboard.type('31')
     await sees('[aria-label=Total]', /Spend\s+\$2\.65/)
     const [download] = await Promise.all([page.waitForEvent('download'), page.getByText('Download CSV').tap()])
     const cwd = folderWith({

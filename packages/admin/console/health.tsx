@@ -6,7 +6,7 @@ import type { BudgetSummary } from '../src/manage/budget-watch.ts'
 import type { Loaded } from './api.ts'
 import { Backends, Routes } from './backends.tsx'
 import { FullestBudgets } from './budgets.tsx'
-import { bytes, clock, count, duration, percent, plural, usd } from './format.ts'
+import { bytes, clock, count, duration, NONE, percent, plural, usd } from './format.ts'
 import { Card, Figure, Switch } from './parts.tsx'
 import { linkTo, setParams } from './place.ts'
 import { Plot, type PlotProps } from './plot.tsx'
@@ -77,6 +77,7 @@ function Figures({ status, period }: { status: Status; period: string }): VNode 
   const { ok, rescued, failed, unanswered, refused, cancelled } = totals
   const served = ok + rescued
   const unserved = failed + unanswered + refused
+  const isMetered = served === 0 || totals.tokens > 0 || totals.usd > 0
   return (
     <dl class="card figures">
       <Figure
@@ -90,7 +91,11 @@ function Figures({ status, period }: { status: Status; period: string }): VNode 
         note={`${count(failed + unanswered)} failed, ${count(refused)} refused`}
       />
       <Figure name="First byte, p50" value={duration(totals.p50)} note={`p95 ${duration(totals.p95)}`} />
-      <Figure name={`Spend, ${period}`} value={usd(totals.usd)} note={plural(totals.tokens, 'token')} />
+      <Figure
+        name={`Spend, ${period}`}
+        value={isMetered ? usd(totals.usd) : NONE}
+        note={isMetered ? plural(totals.tokens, 'token') : 'not metered'}
+      />
       <Figure
         name="In flight now"
         value={count(in_flight)}

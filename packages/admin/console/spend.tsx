@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import { useMemo } from 'preact/hooks'
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks'
 import type { SpendRecord } from '../src/spend/report.ts'
 import { urlOf, useJson } from './api.ts'
 import { account, count, days, NONE, percent, plural, roundUsd, shortDay, usd } from './format.ts'
@@ -37,18 +37,6 @@ export function SpendView({ params, now }: { params: Params; now: number }): VNo
   const daily = useJson<SpendRecord[]>(`api/spend${queryOf({ ...scope, by: 'day' })}`)
   const ranked = useJson<SpendRecord[]>(`api/spend${queryOf({ ...scope, by, search, limit: `${limit}` })}`)
 
-  const dayField = (end: keyof Range, label: string): VNode => (
-    <input
-      type="date"
-      aria-label={label}
-      min="2000-01-01"
-      max="9999-12-31"
-      value={range[end]}
-      onChange={({ currentTarget: { value, validity } }) => {
-        if (value && validity.valid) setParams({ ...range, [end]: value, period: undefined })
-      }}
-    />
-  )
   const reload = (): void => {
     daily.reload()
     ranked.reload()
@@ -64,9 +52,9 @@ export function SpendView({ params, now }: { params: Params; now: number }): VNo
           onChoose={(period) => setParams({ period, since: '', until: '' })}
         />
         <span class="dates">
-          {dayField('since', 'First day')}
+          <DayField label="First day" range={range} end="since" />
           <small>to</small>
-          {dayField('until', 'Last day')}
+          <DayField label="Last day" range={range} end="until" />
         </span>
         {tenant && (
           <button
@@ -115,6 +103,30 @@ export function SpendView({ params, now }: { params: Params; now: number }): VNo
         </Card>
       )}
     </>
+  )
+}
+
+function DayField({ label, range, end }: { label: string; range: Range; end: keyof Range }): VNode {
+  const field = useRef<HTMLInputElement>(null)
+  const day = range[end]
+  // With a `value` attribute, each refresh of the page would undo a day that is half typed.
+  useLayoutEffect(() => {
+    if (field.current && field.current.value !== day) field.current.value = day
+  }, [day])
+  return (
+    <input
+      ref={field}
+      type="date"
+      aria-label={label}
+      min="2000-01-01"
+      max="9999-12-31"
+      onChange={({ currentTarget: { value, validity } }) => {
+        if (value && validity.valid) setParams({ ...range, [end]: value, period: undefined })
+      }}
+      onBlur={({ currentTarget }) => {
+        if (!currentTarget.value || !currentTarget.validity.valid) currentTarget.value = day
+      }}
+    />
   )
 }
 
