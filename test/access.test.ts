@@ -55,7 +55,7 @@ describe('credentials', () => {
 })
 
 describe('a server that would spend configured keys', () => {
-  test('refuses to start off loopback, and names the way out', async () => {
+  test('refuses to start off loopback, and names the setting that allows it', async () => {
     await expect(testRelay({ client: OWN_KEY, server: { listen: '0.0.0.0:0' } })).rejects.toThrow(/auth: none/)
   })
 
@@ -102,11 +102,14 @@ describe('dot segments', () => {
     expect(provider.requests).toEqual([])
   })
 
-  test.for(['/v1/files/a..b', '/v1/files/.hidden', '/v1/files?after=../x'])('%s has none', async (path) => {
-    const { gateway, provider } = await testRelay()
-    await send(gateway.url + path)
-    expect(provider.last.url).toBe(path)
-  })
+  test.for(['/v1/files/a..b', '/v1/files/.hidden', '/v1/files?after=../x'])(
+    '%s is not one, and is relayed',
+    async (path) => {
+      const { gateway, provider } = await testRelay()
+      await send(gateway.url + path)
+      expect(provider.last.url).toBe(path)
+    },
+  )
 })
 
 test('each request has one log line, with no prompt and no key in it', async () => {

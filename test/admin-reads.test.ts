@@ -4,7 +4,8 @@ import { describe, expect, test } from 'vitest'
 import { recordYear } from '../bench/spend-year.ts'
 import { send } from './support/caller.ts'
 import { folderWith, runCli, serveCli } from './support/cli.ts'
-import { as, chat, failing, flat, tenantsOf, testFleet, testStores } from './support/fleet.ts'
+import { failing } from './support/exits.ts'
+import { as, chat, flat, tenantsOf, testFleet, testStores } from './support/fleet.ts'
 import { tempFolder, testGateway, testRelay, until } from './support/gateway.ts'
 
 const admin = { listen: '127.0.0.1:0' }

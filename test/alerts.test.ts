@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import { parseConfig } from '@throughline/gateway'
 import { sized } from '@throughline/spec'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { callsOn, startCompany } from './support/company.ts'
+import { failing } from './support/exits.ts'
+import { testRedis } from './support/fleet.ts'
 import { testGateway, testProvider, until } from './support/gateway.ts'
 import { hanging, replying } from './support/provider.ts'
-import { hasRedis, startRedis } from './support/redis.ts'
+import { hasRedis } from './support/redis.ts'
 
 const NOON = { now: () => Date.parse('2030-01-30T12:00:00Z') }
 const ok = replying(sized(200, 'ok'))
@@ -20,7 +22,7 @@ async function webhook(handler = ok) {
   })
 }
 
-test('each threshold is told once in a period, across restarts, and a budget that refuses has run out', async () => {
+test('each threshold raises one alert in a period, across restarts, and a budget that refuses has run out', async () => {
   const hook = await webhook()
   const name = '<!channel> & `co`'
   const tenants = { acme: { projects: { [name]: { keys: 'key', limits: { usd_per_day: 2.5 } } } } }
@@ -59,13 +61,13 @@ test('delivery is retried, holds up no request, and keeps the URL out of the log
   expect(JSON.stringify(gateway.logs)).not.toContain('s3cret')
 })
 
-test('a backend and the config are told of when they fail and recover, and flapping is held back', async () => {
+test('a backend and the config raise alerts when they fail and recover, and flapping is held back', async () => {
   const hook = await webhook()
   const { gateway, provider, ask } = await startCompany()
   const config = { ...gateway.config, alerts: { url: hook.address } }
   await gateway.reload(parseConfig(config))
   const answers = provider.handler
-  provider.handler = replying(sized(500, { error: { message: 'down' } }))
+  provider.handler = failing(500)
   // Two of a tenant's projects must fail before that says anything of the backend.
   await until(async () => (await Promise.all([ask('acme-key'), ask('search-key')])) && hook.requests.length > 0)
   expect(await hook.alert(0)).toMatchObject({ event: 'backend_down', client: 'main', model: 'gpt-5', tenant: 'acme' })
@@ -92,30 +94,32 @@ test('a backend and the config are told of when they fail and recover, and flapp
   expect((await hook.alert(4)).event).toBe('config_failed')
 })
 
-test.skipIf(!hasRedis)('replicas tell of a budget once between them, and each of a store that fails', async () => {
-  const [hook, redis] = [await webhook(), await startRedis()]
-  onTestFinished(() => redis.stop())
-  const settings = {
-    store: { url: redis.url, prefix: randomUUID(), timeout: '10s' },
-    alerts: { url: hook.address, at: 0.5 },
-  }
-  const [one, other] = [await startCompany(settings, NOON), await startCompany(settings, NOON)]
-  await Promise.all([one.ask('search-key'), other.ask('search-key')])
-  await Promise.all([other.gateway.close(), hook.alert(0)])
+test.skipIf(!hasRedis)(
+  'replicas send one budget alert between them, and a store that fails raises an alert',
+  async () => {
+    const [hook, redis] = [await webhook(), await testRedis()]
+    const settings = {
+      store: { url: redis.url, prefix: randomUUID(), timeout: '10s' },
+      alerts: { url: hook.address, at: 0.5 },
+    }
+    const [one, other] = [await startCompany(settings, NOON), await startCompany(settings, NOON)]
+    await Promise.all([one.ask('search-key'), other.ask('search-key')])
+    await Promise.all([other.gateway.close(), hook.alert(0)])
 
-  await redis.kill('persisted')
-  expect((await hook.alert(1)).text).toMatch(/^The store is failing: `Redis at 127.0.0.1:\d+ is unavailable/)
-  expect((await one.api('GET', '/metrics')).text).toContain('throughline_store_up 0\n')
-  await redis.start()
-  await hook.alert(2)
-  await one.gateway.close()
-  expect(hook.bodies().map(({ event }) => event)).toEqual(['budget', 'store_failed', 'store_recovered'])
-})
+    await redis.kill('persisted')
+    expect((await hook.alert(1)).text).toMatch(/^The store is failing: `Redis at 127.0.0.1:\d+ is unavailable/)
+    expect((await one.api('GET', '/metrics')).text).toContain('throughline_store_up 0\n')
+    await redis.start()
+    await hook.alert(2)
+    await one.gateway.close()
+    expect(hook.bodies().map(({ event }) => event)).toEqual(['budget', 'store_failed', 'store_recovered'])
+  },
+)
 
-test('a backend that is down for one tenant is told of again when it is down for everybody', async () => {
+test('a backend that is down for one tenant raises another alert when it is down for everybody', async () => {
   const hook = await webhook()
   const { provider, ask } = await startCompany({ alerts: { url: hook.address } })
-  provider.handler = replying(sized(500, { error: { message: 'down' } }))
+  provider.handler = failing(500)
   await until(async () => (await Promise.all([ask('acme-key'), ask('search-key')])) && hook.requests.length > 0)
   await until(async () => (await ask('other-key')) && hook.requests.length > 1)
   expect(hook.bodies().map(({ event, tenant }) => [event, tenant])).toEqual([

@@ -1,11 +1,11 @@
 import { parseConfig } from '@throughline/gateway'
 import { describe, expect, test } from 'vitest'
 import { post } from './support/caller.ts'
+import { failing } from './support/exits.ts'
 import {
   as,
   chat,
   exitOf,
-  failing,
   flat,
   holdAnswers,
   keyOf,
@@ -159,7 +159,7 @@ test.for([
   ['/v1beta/models/m:generateContent', { generationConfig: { maxOutputTokens: 900 } }, 200],
   ['/v1beta/models/m:generateContent', { generationConfig: { maxOutputTokens: 900, candidateCount: 2 } }, 402],
   ['/api/chat', { options: { num_predict: 900 } }, 200],
-] as const)('usd_per_request is held against the estimate: %s, row %#', async ([path, fields, status]) => {
+] as const)('usd_per_request is held against the estimate: %s (%#)', async ([path, fields, status]) => {
   const perToken = { m: { price: { input: 1, output: 10 } } }
   const { gateway } = await testTenant({ limits: { usd_per_request: 0.01 } }, { models: perToken })
   const reply = await post(gateway.url + path, { model: 'm', ...fields }, as('acme'))

@@ -3,12 +3,13 @@ import type { ServerResponse } from 'node:http'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { sized } from '@throughline/spec'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { open, post, send } from './support/caller.ts'
 import { folderWith, runCli, serveCli, writeInto } from './support/cli.ts'
+import { testRedis } from './support/fleet.ts'
 import { clientOf, testProvider, until } from './support/gateway.ts'
 import { answering, replying } from './support/provider.ts'
-import { hasRedis, startRedis } from './support/redis.ts'
+import { hasRedis } from './support/redis.ts'
 
 const FIRST_EVENT = 'data: {"choices":[{"delta":{"content":"a"}}]}\n\n'
 const LAST_EVENTS = 'data: {"choices":[],"usage":{"prompt_tokens":1000,"completion_tokens":500}}\n\ndata: [DONE]\n\n'
@@ -205,8 +206,7 @@ describe('workers', () => {
   })
 
   test.runIf(hasRedis)('share a limit and their spend through Redis', async () => {
-    const redis = await startRedis()
-    onTestFinished(() => redis.stop())
+    const redis = await testRedis()
     const tenants = { acme: { keys: 'k', limits: { requests_per_minute: 3 } } }
     const { cwd, cli } = await serving({ ...PRICED, tenants, store: { url: redis.url } }, TWO)
     const statuses = []

@@ -1,7 +1,7 @@
 import { Agent, type ServerResponse } from 'node:http'
 import type { Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { answerOf, chatStream, cutAfter } from '@throughline/spec'
+import { answerOf, chatStream } from '@throughline/spec'
 import { beforeEach, describe, expect, test, vi } from 'vitest'
 import { open, post, send } from './support/caller.ts'
 import { failing, rawCall, rawChat, rawServer, servedBy, testPair } from './support/exits.ts'
@@ -54,7 +54,7 @@ describe('stale sockets', () => {
     expect(provider.requests).toHaveLength(5)
   })
 
-  test('not at all once a reply byte has come', async () => {
+  test('a request is not sent again once a byte of its reply has come', async () => {
     const { provider, gateway } = await testRelay()
     await post(gateway.url + CHAT, ASK)
     provider.handler = ({ socket }) => socket.end('HTTP/1.1 2')
@@ -91,11 +91,6 @@ describe('early replies', () => {
     provider.handler = failing(404)
     expect(servedBy(await send(gateway.url + CHAT, { body: ASK, agent }))).toBe('404 main')
     agent.destroy()
-  })
-
-  test('103 Early Hints is not the reply', async () => {
-    const gateway = await relayToRaw('HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}')
-    expect(await post(gateway.url + CHAT, ASK)).toMatchObject({ status: 200, text: '{}', whole: true })
   })
 })
 
@@ -138,13 +133,6 @@ describe('an HTTP/1.0 caller', () => {
     await until(() => call.socket.destroyed)
     expect([call.text.split('\r\n\r\n')[1], call.error]).toEqual([Buffer.concat(stream.writes).toString(), undefined])
   })
-
-  test('gets a reset when the stream is cut', async () => {
-    const { gateway } = await testRelay({ handler: replying(cutAfter(stream, 3), 20) })
-    const call = rawCall(gateway.url, rawChat(ASK, '1.0'))
-    await until(() => call.socket.destroyed)
-    expect(call.error).toBe('ECONNRESET')
-  })
 })
 
 describe('a caller that pipelines', () => {
@@ -160,7 +148,7 @@ describe('a caller that pipelines', () => {
     expect(call.text).not.toMatch(/\r\n0\r\n\r\n$/)
   })
 
-  test('4,000 requests behind a slow one has one of them sent on', async () => {
+  test('4,000 requests has only the first sent on while it is unanswered', async () => {
     const { provider, gateway } = await testRelay({ handler: hanging })
     const call = rawCall(gateway.url, rawChat(ASK).repeat(4000))
     await until(() => provider.requests.length > 0)

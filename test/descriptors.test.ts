@@ -4,8 +4,9 @@ import { unreachable } from '../packages/bindings/src/client/failures.ts'
 import { open, post, send } from './support/caller.ts'
 import { folderWith, serveCli } from './support/cli.ts'
 import { servedBy } from './support/exits.ts'
+import { testRedis } from './support/fleet.ts'
 import { clientOf, testProvider, until } from './support/gateway.ts'
-import { hasRedis, startRedis } from './support/redis.ts'
+import { hasRedis } from './support/redis.ts'
 import { ASK, CHAT } from './support/requests.ts'
 
 /** Loading the modules takes over a hundred at once. */
@@ -14,8 +15,7 @@ const DESCRIPTORS = 256
 test.skipIf(!hasRedis).for(['127.0.0.1', 'localhost'])(
   'a replica that runs out of descriptors counts that against no backend at %s',
   async (host) => {
-    const redis = await startRedis()
-    onTestFinished(() => redis.stop())
+    const redis = await testRedis()
     const providers = await Promise.all([testProvider(), testProvider()])
     const [a, b] = providers.map(({ port }) => clientOf({ url: `http://${host}:${port}` }, { key: 'none' }))
     const config = { routes: [{ exit: ['a', 'b'] }], clients: { a, b }, store: { url: redis.url } }

@@ -1,8 +1,10 @@
 import { parseConfig } from '@throughline/gateway'
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, test } from 'vitest'
 import { type ExplainOptions, explain } from '../packages/gateway/src/commands/explain.ts'
 import { post } from './support/caller.ts'
-import { as, failing, flat, keyOf, tenantsOf, testFleet } from './support/fleet.ts'
+import { printedBy } from './support/cli.ts'
+import { failing } from './support/exits.ts'
+import { as, flat, keyOf, tenantsOf, testFleet } from './support/fleet.ts'
 import { testGateway } from './support/gateway.ts'
 import type { SeenRequest } from './support/provider.ts'
 
@@ -49,13 +51,8 @@ test.for(QUESTIONS)('explain says what a live request then does: %j', async ({ d
       enforced: { routing: { enforce: { class: 'fast' } } },
     }),
   })
-  const print = vi.spyOn(console, 'log').mockImplementation(() => {})
-  onTestFinished(() => {
-    print.mockRestore()
-    process.exitCode = undefined
-  })
-  await explain(parseConfig(gateway.config), { ...question, dialect, json: true })
-  const told = JSON.parse(print.mock.calls[0]?.[0])
+  const { output } = await printedBy(() => explain(parseConfig(gateway.config), { ...question, dialect, json: true }))
+  const told = JSON.parse(output)
 
   // Every attempt fails, so that the whole list is walked.
   const attempts: object[] = []

@@ -6,7 +6,7 @@ import { open, post, send } from './support/caller.ts'
 import { failing, servedBy, testPair } from './support/exits.ts'
 import { until } from './support/gateway.ts'
 import { type Handler, hanging, replying, resetting } from './support/provider.ts'
-import { FORM_TYPE, formOf } from './support/requests.ts'
+import { FORM_TYPE, formOf, piecesOf } from './support/requests.ts'
 
 const ok = replying({ status: 200, headers: [], writes: [Buffer.from('{}')], framing: 'sized' })
 const okAtTheEnd: Handler = (request, response) => response.req.on('end', () => ok(request, response))
@@ -15,10 +15,6 @@ const okAtTheEnd: Handler = (request, response) => response.req.on('end', () => 
 function chatOf(size: number, where: string): Buffer {
   const rest = `"seed" : 9223372036854775807,"t":1.0,"input":"\\u00e9${randomBytes(size / 2).toString('hex')}"`
   return Buffer.from(where === 'first' ? `{"model":"gpt-5", ${rest}}` : `{${rest}, "model":"gpt-5"}`)
-}
-
-function piecesOf(body: Buffer, size: number): Buffer[] {
-  return Array.from({ length: Math.ceil(body.length / size) }, (_, i) => body.subarray(i * size, (i + 1) * size))
 }
 
 test.each([
@@ -34,7 +30,7 @@ test.each([
   expect(b.last.headers['content-length']).toBe(`${body.length}`)
 })
 
-test.each(['first', 'last'])('model %s, chunked', async (where) => {
+test.each(['first', 'last'])('model %s, chunked: the next attempt gets the same bytes', async (where) => {
   const { b, chat } = await testPair(resetting, ok)
   const body = chatOf(100_000, where)
   expect(servedBy(await send(chat, { chunks: piecesOf(body, 997) }))).toBe('200 b')
@@ -45,7 +41,7 @@ test.each<[string, Handler]>([
   ['answers 503', failing(503)],
   ['resets', resetting],
   ['stops reading', ({ socket }, response) => [response.req.pause(), socket.pause()]],
-])('the first exit %s in the middle of an upload', async (_, handler) => {
+])('the next exit gets the whole body if the first %s in the middle of an upload', async (_, handler) => {
   const { b, chat } = await testPair(handler, okAtTheEnd, { early: true, a: { timeouts: { first_byte: '300ms' } } })
   const body = chatOf(24_000_000, 'first')
   const call = open(chat, { headers: { 'content-length': `${body.length}` } })

@@ -30,7 +30,7 @@ describe('what fails over', () => {
   ])('%s', async (_, handler) => {
     const { a, chat } = await testPair(handler, undefined, { a: { timeouts: { first_byte: '200ms' } } })
     expect(servedBy(await post(chat, ASK))).toBe('200 b')
-    await until(() => a.last.socketClosed)
+    await until(() => a.requests[0]?.socketClosed)
     expect(a.requests).toHaveLength(1)
   })
 
@@ -51,7 +51,7 @@ describe('what fails over', () => {
   })
 })
 
-describe('what does not', () => {
+describe('what does not fail over', () => {
   test.each([400, 404, 409, 413, 422])('%i', async (status) => {
     const { b, chat } = await testPair(failing(status, 'your fault'))
     const reply = await post(chat, ASK)

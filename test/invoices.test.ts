@@ -410,7 +410,7 @@ describe('audio', () => {
   })
 })
 
-test("a rate that varies by the hour is that moment's", async () => {
+test('a rate that varies by the hour is taken at the time of the request', async () => {
   const { bill, gateway } = await billedBy('deepseek')
   const reply = { usage: { prompt_tokens: 1_000_000, completion_tokens: 0 } }
   expect(await bill(CHAT, { model: 'deepseek-chat' }, reply)).toEqual(exactly(0.27))

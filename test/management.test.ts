@@ -2,9 +2,10 @@ import { mkdirSync, readdirSync, readFileSync, rmdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseConfig } from '@throughline/gateway'
 import { pino } from 'pino'
-import { expect, test, vi } from 'vitest'
+import { expect, test } from 'vitest'
 import { explain } from '../packages/gateway/src/commands/explain.ts'
 import { send } from './support/caller.ts'
+import { printedBy } from './support/cli.ts'
 import { bearer, MANAGE_TOKEN, startCompany } from './support/company.ts'
 import { expectRefusal } from './support/requests.ts'
 
@@ -106,11 +107,9 @@ test('a change is logged though the log level hides requests', async () => {
 test("explain applies a stored project's settings", async () => {
   const { gateway, api } = await startCompany()
   await api('PUT', CI, { routing: { allow_models: ['gpt-5'] } })
-  const print = vi.spyOn(console, 'log').mockImplementation(() => {})
-  await explain(parseConfig(gateway.config), { dialect: 'openai', model: 'gpt-4o', tenant: 'acme', project: 'ci' })
-  process.exitCode = undefined
-  expect(print.mock.lastCall[0]).toMatch(/Refused\n +403/)
-  print.mockRestore()
+  const question = { dialect: 'openai', model: 'gpt-4o', tenant: 'acme', project: 'ci' }
+  const { output } = await printedBy(() => explain(parseConfig(gateway.config), question))
+  expect(output).toMatch(/Refused\n +403/)
 })
 
 test('a grant lifts a spent budget until its period ends, and shows wherever the budget does', async () => {

@@ -3,13 +3,13 @@ import { describe, expect, test } from 'vitest'
 import { gzipBomb, zstdBomb } from './soak/bombs.ts'
 import { open, post, send } from './support/caller.ts'
 import { failing, type PairSettings, servedBy, testPair } from './support/exits.ts'
+import { as, tenantsOf } from './support/fleet.ts'
 import { until } from './support/gateway.ts'
 import { hanging, resetting } from './support/provider.ts'
 import { ASK, bodyOfSize, expectRefusal } from './support/requests.ts'
 
 const MB = 1_000_000
-const TENANTS = { one: { keys: ['key-of-tenant-one'] }, two: { keys: ['key-of-tenant-two'] } }
-const keyOf = (tenant: string) => ({ authorization: `Bearer key-of-tenant-${tenant}` })
+const TENANTS = tenantsOf({ one: {}, two: {} })
 
 async function stage(settings: PairSettings = {}) {
   const pair = await testPair(undefined, undefined, {
@@ -35,7 +35,7 @@ async function stage(settings: PairSettings = {}) {
 }
 
 describe('max_buffered', () => {
-  test('a body that finds no room fails at once and frees its own; small ones and the holder are served', async () => {
+  test('a body that does not fit fails at once and is let go, while small ones and the one already held are served', async () => {
     const { chat, occupy, held, emptied } = await stage()
     const holder = await occupy(3 * MB)
     const refused = await post(chat, bodyOfSize(2 * MB))
@@ -54,12 +54,12 @@ describe('max_buffered', () => {
     expect([...a.requests, ...b.requests].filter(({ complete }) => complete)).toEqual([])
   })
 
-  test('what need not be held passes through a full room', async () => {
+  test('a body that need not be held passes while max_buffered is used up', async () => {
     const { a, gateway, chat, occupy } = await stage({ routes: [{ exit: 'a' }] })
     await occupy(3.9 * MB)
     expect(servedBy(await post(chat, bodyOfSize(3 * MB, true)))).toBe('200 a')
     expect(a.last.body.length).toBe(3 * MB)
-    expect(servedBy(await post(`${gateway.url}/v1/files`, Buffer.alloc(20 * MB), keyOf('none')))).toBe('200 a')
+    expect(servedBy(await post(`${gateway.url}/v1/files`, Buffer.alloc(20 * MB), as('none')))).toBe('200 a')
     expect(a.last.body.length).toBe(20 * MB)
   })
 
@@ -79,7 +79,7 @@ describe('max_buffered', () => {
     call.abort()
   })
 
-  test('and however else its request ends', async () => {
+  test('a body is let go when its request is cancelled, malformed or failed', async () => {
     const { a, b, chat, occupy, emptied } = await stage({ a: { timeouts: { first_byte: '100ms' } } })
     ;(await occupy(MB)).abort()
     await emptied()
@@ -93,7 +93,7 @@ describe('max_buffered', () => {
     }
   })
 
-  test('a stalled upload gives its room back', async () => {
+  test('a stalled upload is let go', async () => {
     const { occupy, held } = await stage({ server: { max_body: '4MiB', timeouts: { upload: '1s' } } })
     expectRefusal(await (await occupy(3 * MB)).done, 408, 'request_timeout')
     expect(await held()).toBe(0)
@@ -101,17 +101,17 @@ describe('max_buffered', () => {
 })
 
 describe('with tenants', () => {
-  test('no tenant takes all the room', async () => {
+  test('no tenant takes all of max_buffered', async () => {
     const { chat, occupy } = await stage({ tenants: TENANTS })
-    await occupy(1.5 * MB, keyOf('one'))
-    const second = await post(chat, bodyOfSize(1.5 * MB), keyOf('one'))
+    await occupy(1.5 * MB, as('one'))
+    const second = await post(chat, bodyOfSize(1.5 * MB), as('one'))
     expect(expectRefusal(second, 503, 'overloaded')).toContain('tenant')
-    expect(servedBy(await post(chat, bodyOfSize(1.5 * MB), keyOf('two')))).toBe('200 a')
+    expect(servedBy(await post(chat, bodyOfSize(1.5 * MB), as('two')))).toBe('200 a')
   })
 
   test('the key is checked before anything is held', async () => {
     const { chat, held } = await stage({ tenants: TENANTS })
-    const call = open(chat, { headers: keyOf('unknown') })
+    const call = open(chat, { headers: as('unknown') })
     call.request.write(`{"input":"${'x'.repeat(MB)}`)
     expectRefusal(await call.done, 401, 'unauthenticated')
     expect(await held()).toBe(0)

@@ -5,6 +5,7 @@ import { UsageEventFilter } from '../packages/bindings/src/client/reply/usage-ev
 import { UsageMeter } from '../packages/bindings/src/client/reply/usage-meter.ts'
 import { chat, testTenant } from './support/fleet.ts'
 import { replying } from './support/provider.ts'
+import { piecesOf } from './support/requests.ts'
 
 const FORMAT = dialectNamed('openai').apis.chat?.usage as UsageFormat
 const USAGE = { input: 100, cachedInput: 900, output: 25, estimated: false }
@@ -23,10 +24,6 @@ function streamWith(newline: string, content = 'é') {
     whole: join([...before, `data:{"choices":[],"usage":${COUNTS}}`, 'data: [DONE]']),
     withoutUsage: join([...before, 'data: [DONE]']),
   }
-}
-
-function piecesOf(bytes: Buffer, size: number): Buffer[] {
-  return Array.from({ length: Math.ceil(bytes.length / size) }, (_, i) => bytes.subarray(i * size, (i + 1) * size))
 }
 
 describe.for([

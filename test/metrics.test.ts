@@ -1,14 +1,14 @@
 import { spawnSync } from 'node:child_process'
-import { sized } from '@throughline/spec'
+import { parseConfig } from '@throughline/gateway'
 import { expect, test } from 'vitest'
-import { parseConfig } from '../packages/gateway/src/config/index.ts'
 import { billedBy } from './support/billing.ts'
 import { open, post, send } from './support/caller.ts'
 import { folderWith, serveCli } from './support/cli.ts'
+import { failing } from './support/exits.ts'
 import { clientOf, testGateway, testProvider, testRelay, until } from './support/gateway.ts'
-import { answering, replying } from './support/provider.ts'
+import { answering } from './support/provider.ts'
+import { CHAT } from './support/requests.ts'
 
-const CHAT = '/v1/chat/completions'
 const admin = { listen: '127.0.0.1:0' }
 
 const scrape = async (adminUrl) => (await send(`${adminUrl}/metrics`)).text
@@ -23,7 +23,7 @@ function sum(text, name, labels = {}) {
 
 /** A scrape after six metered requests whose first exit fails, one for an odd name, and one with no key. */
 async function busyScrape() {
-  const broken = await testProvider(replying(sized(503, { error: { message: 'down' } })))
+  const broken = await testProvider(failing(503))
   const spare = await testProvider(answering({ tokens: { input: 1000, output: 100 } }))
   const gateway = await testGateway({
     admin,
@@ -85,7 +85,7 @@ test('the gauges follow an upload whose model has not come yet', async () => {
 })
 
 test('made-up models and paths add no series', async () => {
-  const { gateway } = await testRelay({ admin, handler: replying(sized(404, { error: { message: 'no such model' } })) })
+  const { gateway } = await testRelay({ admin, handler: failing(404) })
   const linesAfter = async (from, to) => {
     for (let n = from; n < to; n++) {
       await post(gateway.url + CHAT, { model: `made-up-${n}` })
@@ -113,7 +113,7 @@ test('with no token it serves only loopback hosts, and only reads', async () => 
   expect((await send(`${adminUrl}/status.json?range=year`)).status).toBe(400)
 })
 
-test('a token is taken as a Bearer or a password, and a reload changes it but cannot drop it by moving', async () => {
+test('a token is taken as a Bearer or a password, and a reload changes it, but not by removing `admin`', async () => {
   const { gateway } = await testRelay({ admin: { ...admin, token: 'to:ken' } })
   const statusWith = async (authorization, path = '/metrics') =>
     (await send(gateway.adminUrl + path, { headers: authorization ? { authorization } : {} })).status

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto'
+import { hash, randomBytes } from 'node:crypto'
 import { gzipSync } from 'node:zlib'
 import { answerOf, chatStream, cutAfter } from '@throughline/spec'
 import { describe, expect, test } from 'vitest'
@@ -85,7 +85,6 @@ test('with no router and no metering, a stream request with a selector is left a
 
 describe('identity_check', () => {
   const server = { identity_check: true }
-  const sha256 = (bytes: string | Buffer) => createHash('sha256').update(bytes).digest('hex')
   const loggedIdentity = async (gateway) =>
     (await until(() => gateway.logs.find(({ msg }) => msg === 'request'))).identity
 
@@ -94,7 +93,7 @@ describe('identity_check', () => {
     const chunks = ['{"model":"gpt-5",', '"stream":true}']
     const reply = await send(gateway.url + CHAT, { chunks })
     expect(await loggedIdentity(gateway)).toMatchObject({ request: 'match', reply: 'match' })
-    const digests = { requestDigest: sha256(chunks.join('')), replyDigest: sha256(reply.body) }
+    const digests = { requestDigest: hash('sha256', chunks.join('')), replyDigest: hash('sha256', reply.body) }
     expect((await gateway.record()).identity).toMatchObject(digests)
   })
 

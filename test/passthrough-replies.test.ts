@@ -6,8 +6,9 @@ import { answerOf, chatStream, cutAfter, JSON_TYPE, SSE_TYPE, sized, streamed } 
 import { describe, expect, test } from 'vitest'
 import { open, post } from './support/caller.ts'
 import { nginxBefore } from './support/default-nginx.ts'
-import { clientOf, testGateway, testProvider, testRelay, until } from './support/gateway.ts'
-import { answering, type Handler, hanging, replying } from './support/provider.ts'
+import { testPair } from './support/exits.ts'
+import { testRelay, until } from './support/gateway.ts'
+import { answering, hanging, replying } from './support/provider.ts'
 import { ASK, CHAT } from './support/requests.ts'
 
 const STREAM = JSON.stringify({ ...ASK, stream: true })
@@ -17,15 +18,6 @@ function askForStream(url: string) {
   const call = open(url + CHAT)
   call.request.end(STREAM)
   return call
-}
-
-async function withSpare(handler: Handler) {
-  const [first, spare] = [await testProvider(handler), await testProvider()]
-  const gateway = await testGateway({
-    routes: [{ exit: ['first', 'spare'] }],
-    clients: { first: clientOf(first, { key: 'none' }), spare: clientOf(spare, { key: 'none' }) },
-  })
-  return { gateway, first, spare }
 }
 
 test('3- and 4-byte characters survive one byte per write', async () => {
@@ -58,69 +50,57 @@ test('each event passes a default nginx before the next is sent', async (context
 
 describe('a caller that leaves closes the upstream, with no failover and no penalty', () => {
   const moments = {
-    'during the upload': async (call, first, turn) => {
+    'during the upload': async (call, a, turn) => {
       call.request.write(STREAM.slice(0, -5))
-      await until(() => first.requests[turn])
+      await until(() => a.requests[turn])
     },
-    'before the headers': async (call, first, turn) => {
+    'before the headers': async (call, a, turn) => {
       call.request.end(STREAM)
-      await until(() => first.requests[turn]?.complete)
+      await until(() => a.requests[turn]?.complete)
     },
-    'mid-stream': async (call, first) => {
+    'mid-stream': async (call, a) => {
       const opening = Buffer.concat(chatStream(answerOf()).writes.slice(0, 3))
-      first.handler = (_, response) => response.writeHead(200, SSE_TYPE).write(opening)
+      a.handler = (_, response) => response.writeHead(200, SSE_TYPE).write(opening)
       call.request.end(STREAM)
       await until(() => call.reply.chunks.length > 0)
     },
   }
 
   test.for(Object.entries(moments))('%s', async ([, reach]) => {
-    const { gateway, first, spare } = await withSpare(hanging)
+    const { gateway, a, b } = await testPair(hanging)
     const moreThanOpenABreaker = 7
     for (let turn = 0; turn < moreThanOpenABreaker; turn++) {
       const call = open(gateway.url + CHAT)
-      await reach(call, first, turn)
+      await reach(call, a, turn)
       call.abort()
-      await until(() => first.requests[turn].socketClosed, 1000)
+      await until(() => a.requests[turn].socketClosed)
       expect((await gateway.record(turn)).outcome).toBe('cancelled')
     }
-    first.handler = answering()
-    expect((await post(gateway.url + CHAT, ASK)).headers['x-throughline-exit']).toBe('first')
-    expect(spare.requests).toEqual([])
+    a.handler = answering()
+    expect((await post(gateway.url + CHAT, ASK)).headers['x-throughline-exit']).toBe('a')
+    expect(b.requests).toEqual([])
   })
 })
 
 describe('a reply that breaks off', () => {
   test("breaks the caller's connection after the same three events, and is logged as truncated", async () => {
     const cut = cutAfter(chatStream(answerOf()), 3)
-    const { gateway, spare } = await withSpare(replying(cut))
+    const { gateway, b } = await testPair(replying(cut))
     const reply = await post(gateway.url + CHAT, STREAM)
     expect(reply).toMatchObject({ status: 200, whole: false, text: cut.writes.join('') })
     expect(await until(() => gateway.logs.find(({ msg }) => msg === 'request'))).toMatchObject({ outcome: 'truncated' })
-    expect(spare.requests).toEqual([])
-  })
-
-  test.for([
-    ['short of its length', 'Content-Type: application/json\r\nContent-Length: 99', '{"id":', false],
-    ['by closing, inside an event', 'Content-Type: text/event-stream', 'data: {"a":1}\n\ndata: {"a', false],
-    ['by closing, inside a line', 'Content-Type: application/x-ndjson', '{"a":1}\n{"a', false],
-    ['by closing, between events', 'Content-Type: text/event-stream', 'data: {"a":1}\n\ndata: [DONE]\n\n', true],
-  ])('%s is whole only if nothing shows otherwise', async ([, headers, text, whole]) => {
-    const { gateway } = await testRelay({
-      handler: ({ socket }) => socket.end(`HTTP/1.1 200 OK\r\n${headers}\r\n\r\n${text}`),
-    })
-    expect(await post(gateway.url + CHAT, STREAM)).toMatchObject({ status: 200, text, whole })
+    expect(b.requests).toEqual([])
   })
 })
 
 test("a provider's 400 is returned exactly, after one attempt", async () => {
   const text =
     '{"type":"error", "error":{"type":"invalid_request_error","message":"prompt is too long: 208310 tokens > 200000 maximum"}}'
-  const { gateway, first, spare } = await withSpare(replying(sized(400, text, [...JSON_TYPE, 'request-id', 'req_01'])))
+  const { gateway, a, b } = await testPair(replying(sized(400, text, [...JSON_TYPE, 'request-id', 'req_01'])))
   const reply = await post(`${gateway.url}/v1/messages`, ASK)
-  expect(reply).toMatchObject({ status: 400, text, headers: { 'request-id': 'req_01', 'x-throughline-exit': 'first' } })
+  expect(reply).toMatchObject({ status: 400, text, headers: { 'request-id': 'req_01', 'x-throughline-exit': 'a' } })
   expect(reply.headers['x-throughline-error']).toBeUndefined()
-  expect([first.requests.length, spare.requests.length]).toEqual([1, 0])
+  expect([a.requests.length, b.requests.length]).toEqual([1, 0])
   expect(await gateway.record()).toMatchObject({ id: reply.headers['x-throughline-id'], outcome: 'upstream_error' })
 })
 

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto'
+import { hash, randomBytes } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { post } from './support/caller.ts'
@@ -8,7 +8,7 @@ import { clientOf, testGateway, testProvider, until } from './support/gateway.ts
 // Held chunks go back to a pool when the reply begins. Too soon, and one request would be sent another's bytes.
 
 const bodyOf = (bytes) => Buffer.from(`{"input":"${randomBytes(bytes / 2).toString('hex')}","model":"m"}`)
-const digestOf = (bytes) => createHash('sha256').update(bytes).digest('hex')
+const digestOf = (bytes) => hash('sha256', bytes)
 
 test('a provider that answers before it has read the body still gets the right bytes', async () => {
   const received = []

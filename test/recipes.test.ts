@@ -3,16 +3,17 @@ import { describe, expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { post, send } from './support/caller.ts'
 import { folderWith, runCli } from './support/cli.ts'
+import { failing } from './support/exits.ts'
 import { testGateway, testProvider } from './support/gateway.ts'
 import { blocksOf, withSecrets } from './support/pages.ts'
 import { answering, type Provider, replying } from './support/provider.ts'
 import { CHAT, expectRefusal, MESSAGES } from './support/requests.ts'
 
 const DAY_MS = 86_400_000
-const down = replying(sized(503, { error: { message: 'down' } }))
+const down = failing(503)
 
 /** Runs the config under a heading, on loopback, with a mock provider in the place of each client's origin. */
-async function cook(heading: string, page = 'docs/recipes.md') {
+async function runRecipe(heading: string, page = 'docs/recipes.md') {
   const block = blocksOf(page).find((block) => block.heading === heading && block.language === 'yaml')
   const config = parse(withSecrets(block.code))
   const providers: Record<string, Provider> = {}
@@ -43,7 +44,7 @@ async function cook(heading: string, page = 'docs/recipes.md') {
 const exitOf = ({ status, headers }) => [status, headers['x-throughline-exit']]
 
 test("the README's config", async () => {
-  const { ask, providers } = await cook('Throughline', 'README.md')
+  const { ask, providers } = await runRecipe('Throughline', 'README.md')
   expect(exitOf(await ask(CHAT, 'gpt-5', 'any'))).toEqual([200, 'openai'])
   expect(providers.openai.last.headers.authorization).toBe('Bearer secret-OPENAI_API_KEY')
   expect(exitOf(await ask('/v1/messages', 'claude-haiku-4-5', 'mine'))).toEqual([200, 'anthropic'])
@@ -54,7 +55,7 @@ test("the README's config", async () => {
 })
 
 test('the Azure backend serves both kinds of client', async () => {
-  const { ask, providers } = await cook('Azure', 'docs/clients.md')
+  const { ask, providers } = await runRecipe('Azure', 'docs/clients.md')
   await ask('/openai/deployments/gpt-5/chat/completions?api-version=2024-10-21', 'gpt-5', 'any')
   expect(providers.azure.last.url).toBe('/openai/deployments/prod-gpt5/chat/completions?api-version=2024-10-21')
   await ask(CHAT, 'gpt-5', 'any')
@@ -67,7 +68,7 @@ test('the Azure backend serves both kinds of client', async () => {
 
 describe('a solo developer', () => {
   test('each tool reaches its provider with its own key, and local models are free', async () => {
-    const { gateway, ask, providers, spent } = await cook('A solo developer')
+    const { gateway, ask, providers, spent } = await runRecipe('A solo developer')
     await ask('/v1/messages?beta=true', 'claude-haiku-4-5', 'claude-key')
     expect(providers.anthropic.last.headers.authorization).toBe('Bearer claude-key')
     await ask('/v1/responses', 'gpt-5', 'codex-key')
@@ -82,7 +83,7 @@ describe('a solo developer', () => {
   })
 
   test.each([429, 529])('Ollama answers when Anthropic says %i', async (status) => {
-    const { ask, providers } = await cook('A solo developer')
+    const { ask, providers } = await runRecipe('A solo developer')
     providers.anthropic.handler = replying(sized(status, { type: 'error' }))
     expect(exitOf(await ask('/v1/messages', 'claude-haiku-4-5', 'claude-key'))).toEqual([200, 'ollama'])
     expect(providers.ollama.last.json.model).toBe('qwen3-coder')
@@ -92,7 +93,7 @@ describe('a solo developer', () => {
 
 describe('a team with per-person budgets', () => {
   async function team() {
-    const recipe = await cook('A team with per-person budgets')
+    const recipe = await runRecipe('A team with per-person budgets')
     // Ten dollars a reply, at gpt-5's price.
     recipe.providers.openai.handler = answering({ tokens: { input: 0, output: 1_000_000 } })
     const as = (person: number) => recipe.ask(CHAT, 'gpt-5', `secret-DEV_${person}_KEY`)
@@ -139,7 +140,7 @@ describe('a team with per-person budgets', () => {
 
 describe('strict residency', () => {
   test('europe stays in the EU through an outage, and global does not have to', async () => {
-    const { ask, providers } = await cook('Strict residency')
+    const { ask, providers } = await runRecipe('Strict residency')
     const europe = () => ask(CHAT, 'gpt-5', 'secret-EUROPE_KEY')
     expect(exitOf(await europe())).toEqual([200, 'azure-sweden'])
     providers['azure-sweden'].handler = down
@@ -152,7 +153,7 @@ describe('strict residency', () => {
   })
 
   test("the page's explain command names what is excluded", async () => {
-    const { cli } = await cook('Strict residency')
+    const { cli } = await runRecipe('Strict residency')
     const { code } = blocksOf('docs/recipes.md').find(({ code }) => code.startsWith('throughline explain'))
     expect(await cli(...code.trim().split(' ').slice(1))).toMatch(/Excluded\n.*openai.*residency/)
   })

@@ -3,10 +3,10 @@ import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { certificates } from './support/certificates.ts'
 import { folderWith, runCli, serveCli } from './support/cli.ts'
-import { as, chat, flat, tenantsOf, testFleet } from './support/fleet.ts'
-import { tempFolder } from './support/gateway.ts'
+import { as, chat, flat, tenantsOf, testFleet, testRedis } from './support/fleet.ts'
+import { tempFolder, until } from './support/gateway.ts'
 import { freePort } from './support/provider.ts'
-import { hasRedis, startRedis, startRedisCluster } from './support/redis.ts'
+import { hasRedis, startRedisCluster } from './support/redis.ts'
 
 const TENANTS = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h']
 
@@ -28,12 +28,6 @@ async function tlsServers(...names: string[]) {
   return { servers, env: { NODE_EXTRA_CA_CERTS: ca } }
 }
 
-async function started(starting) {
-  const redis = await starting
-  onTestFinished(() => redis.stop())
-  return redis
-}
-
 async function folderFor(store: object): Promise<string> {
   const { clients } = await testFleet({ main: {} })
   const tenants = tenantsOf(Object.fromEntries(TENANTS.map((name) => [name, { limits: { usd_per_day: 1 } }])))
@@ -45,11 +39,8 @@ async function folderFor(store: object): Promise<string> {
 async function expectServed(store: object, env: Record<string, string>): Promise<void> {
   const cwd = await folderFor(store)
   const gateway = await serveCli([], { cwd, env })
-  for (const tenant of TENANTS) {
-    await expect
-      .poll(async () => (await chat(gateway, { model: 'cent' }, as(tenant))).status, { timeout: 5000 })
-      .toBe(200)
-  }
+  for (const tenant of TENANTS)
+    await until(async () => (await chat(gateway, { model: 'cent' }, as(tenant))).status === 200)
   await gateway.stop()
   const { stdout } = await runCli(['spend', '--json', '--by', 'model'], { cwd, env })
   expect(JSON.parse(stdout)).toMatchObject([{ requests: TENANTS.length }])
@@ -63,16 +54,16 @@ async function expectWrongName(store: object, env: Record<string, string>): Prom
 describe.skipIf(!hasRedis)('Redis over TLS', () => {
   test('one server must have a certificate for its name', async () => {
     const { servers, env } = await tlsServers('DNS:localhost')
-    await started(startRedis({ config: servers[0].config }))
+    await testRedis({ config: servers[0].config })
     await expectServed({ url: `rediss://localhost:${servers[0].port}` }, env)
     await expectWrongName({ url: `rediss://127.0.0.1:${servers[0].port}` }, env)
   })
 
   async function behindSentinel(masterNames: string) {
     const { servers, env } = await tlsServers(masterNames, 'IP:127.0.0.1')
-    await started(startRedis({ config: servers[0].config }))
+    await testRedis({ config: servers[0].config })
     const config = [...servers[1].config, 'tls-replication yes', `sentinel monitor main 127.0.0.1 ${servers[0].port} 1`]
-    const { address } = await started(startRedis({ flags: ['--sentinel'], config }))
+    const { address } = await testRedis({ flags: ['--sentinel'], config })
     const at = (node: string) => ({ sentinel: { name: 'main', nodes: [node] } })
     return { env, plain: at(address), secure: at(`rediss://127.0.0.1:${servers[1].port}`) }
   }
@@ -90,7 +81,8 @@ describe.skipIf(!hasRedis)('Redis over TLS', () => {
 
   test("a Cluster's nodes may have their own certificates, or that of the name in the config", async () => {
     const { servers, env } = await tlsServers('DNS:localhost', 'IP:127.0.0.1', 'IP:127.0.0.1')
-    const { nodes } = await started(startRedisCluster((node) => [...servers[node].config, 'tls-cluster yes']))
+    const { nodes, stop } = await startRedisCluster((node) => [...servers[node].config, 'tls-cluster yes'])
+    onTestFinished(stop)
     await expectServed({ cluster: [`rediss://localhost:${servers[0].port}`] }, env)
     for (const node of nodes) expect(await node.command('keys', '*:rows:*')).not.toBe('')
     await expectWrongName({ cluster: [`rediss://127.0.0.1:${servers[0].port}`] }, env)

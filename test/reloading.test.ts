@@ -207,7 +207,7 @@ test('after a port was busy at a reload, a replacement worker can still listen o
   await cli.logged(RELOADED)
   process.kill(workers[0], 'SIGKILL')
   expect((await cli.logged(/^a new worker/)).msg).toBe('a new worker is serving')
-}, 30_000)
+})
 
 test('a change that waits for a restart shows as stale', async () => {
   const { gateway } = await testRelay({ admin })
@@ -236,7 +236,7 @@ test('a stopped worker does not keep the others from reloading, and catches up w
   await until(async () => (await staleness(adminUrl))[0] === 0)
   const servedBy = () => new Set(cli.logs.filter(({ exit }) => exit === 'three').map(({ pid }) => pid))
   await until(async () => (await post(cli.url + CHAT, ASK)) && servedBy().has(stopped))
-}, 30_000)
+})
 
 describe('a reload that turns metering on', () => {
   const issuing = (id) => replying(sized(200, { id }))

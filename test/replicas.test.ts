@@ -1,23 +1,24 @@
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { folderWith, runCli, serveCli } from './support/cli.ts'
+import { failing } from './support/exits.ts'
 import {
   as,
   atNoon,
   chat,
   exitOf,
-  failing,
   flat,
   holdAnswers,
   spendOf,
   tenantsOf,
   testFleet,
+  testRedis,
   testStores,
   testTenant,
   totalOf,
 } from './support/fleet.ts'
 import { type TestGateway, testGateway, until } from './support/gateway.ts'
 import { answering, hanging } from './support/provider.ts'
-import { hasRedis, startRedis, startRedisCluster } from './support/redis.ts'
+import { hasRedis, startRedisCluster } from './support/redis.ts'
 import { expectRefusal } from './support/requests.ts'
 
 const CENT = { model: 'cent' }
@@ -63,7 +64,7 @@ describe.for(stores)('on the $name store', (store) => {
 })
 
 describe.skipIf(!hasRedis)('replicas', () => {
-  test('on a three-node Cluster', async () => {
+  test('on a three-node Cluster serve two of fifty slow requests on a budget for two', async () => {
     const cluster = await startRedisCluster()
     onTestFinished(cluster.stop)
     await expectTwoOfFiftyServed({ ...cluster.settings, timeout: '10s' })
@@ -139,8 +140,7 @@ describe.skipIf(!hasRedis)('replicas', () => {
 
 describe.skipIf(!hasRedis)('when Redis is away', () => {
   async function behindOwnRedis(absentAtStart: boolean, terms: object = {}) {
-    const redis = await startRedis()
-    onTestFinished(() => redis.stop())
+    const redis = await testRedis()
     if (absentAtStart) await redis.kill()
     const tenants = tenantsOf({ acme: { limits: { usd_per_day: 1 } }, free: {} })
     const { gateway } = await testTenant({}, { tenants, store: { url: redis.url, timeout: '500ms', ...terms } })

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import * as spec from '@throughline/spec'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { billedBy } from './support/billing.ts'
 import { open, post } from './support/caller.ts'
 import { folderWith, serveCli } from './support/cli.ts'
-import { as, holdAnswers, tenantsOf, testStores, testTenant, totalOf } from './support/fleet.ts'
+import { as, holdAnswers, tenantsOf, testRedis, testStores, testTenant, totalOf } from './support/fleet.ts'
 import { clientOf, testProvider, until } from './support/gateway.ts'
 import { answering, hanging } from './support/provider.ts'
-import { hasRedis, startRedis } from './support/redis.ts'
+import { hasRedis } from './support/redis.ts'
 import { CHAT, expectRefusal } from './support/requests.ts'
 import { readSpend } from './support/spend.ts'
 
@@ -98,7 +98,7 @@ describe('a caller that leaves', () => {
     expect(await leaveAfter(tenant, 'stop', {})).toMatchObject({ cost: 200_000_000, usage: { estimated: false } })
   })
 
-  test('is not waited after for long if the counts never come', async () => {
+  test('at finish_reason is charged an estimate if no counts follow soon', async () => {
     const tenant = await billedBy('openai')
     tenant.provider.handler = (_request, response) =>
       response.writeHead(200, spec.SSE_TYPE as string[]).write(chunk({ finish_reason: 'stop' }))
@@ -176,8 +176,7 @@ describe.skipIf(!hasRedis)('three processes that share Redis, and twelve agents'
   const USUAL = { input: 500, cachedInput: 12_000, output: 600 }
 
   async function race(reserve: string) {
-    const redis = await startRedis()
-    onTestFinished(() => redis.stop())
+    const redis = await testRedis()
     let served = 0
     const provider = await testProvider(
       (request, response) => answering({ tokens: served++ % 8 ? USUAL : DEAREST, gapMs: 1 })(request, response),
@@ -213,11 +212,11 @@ describe.skipIf(!hasRedis)('three processes that share Redis, and twelve agents'
     const dearest = (DEAREST.cacheWrite * CACHE_WRITE + DEAREST.output * OUTPUT) / 1e6
     expect(atFirstRefusal).toBeGreaterThan(0.95 * BUDGET)
     expect(atEnd).toBeLessThanOrEqual(BUDGET + AGENTS * (dearest - RESERVED))
-  }, 60_000)
+  })
 
   test('never pass it with reserve: cap', async () => {
     const { atEnd } = await race('cap')
     expect(atEnd).toBeGreaterThan(BUDGET / 2)
     expect(atEnd).toBeLessThanOrEqual(BUDGET)
-  }, 60_000)
+  })
 })

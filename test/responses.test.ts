@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { post, send } from './support/caller.ts'
-import { as, exitOf, failing, tenantsOf, testFleet, testStores } from './support/fleet.ts'
+import { failing } from './support/exits.ts'
+import { as, exitOf, tenantsOf, testFleet, testStores } from './support/fleet.ts'
 import { testGateway } from './support/gateway.ts'
 import { answering } from './support/provider.ts'
 import { expectRefusal } from './support/requests.ts'

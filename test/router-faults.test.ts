@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { as, chat, failing, flat, tenantsOf, testFleet } from './support/fleet.ts'
+import { failing } from './support/exits.ts'
+import { as, chat, flat, tenantsOf, testFleet } from './support/fleet.ts'
 import { testGateway } from './support/gateway.ts'
 import { answering, resetting } from './support/provider.ts'
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
-import { as, chat, exitOf, failing, flat, tenantsOf, testFleet, testStores } from './support/fleet.ts'
+import { failing } from './support/exits.ts'
+import { as, chat, exitOf, flat, tenantsOf, testFleet, testStores } from './support/fleet.ts'
 import { testGateway } from './support/gateway.ts'
 import { answering } from './support/provider.ts'
 
@@ -43,13 +44,13 @@ describe.for(testStores())('on the $name store', (store) => {
     expect([await turn({ conversation_id: 'new' }), await turn({})]).toEqual(['usual', 'usual'])
   })
 
-  test("a binding is its tenant's alone", async () => {
+  test("an affinity is its tenant's alone", async () => {
     const { turn, bind } = await conversations()
     await bind()
     expect([await turn({ conversation_id: 'c' }, as('globex')), await turn()]).toEqual(['usual', 'other'])
   })
 
-  test('a binding moves when its candidate fails, and stays moved', async () => {
+  test('an affinity moves when its candidate fails, and stays moved', async () => {
     const { turn, bind, other } = await conversations()
     await bind()
     other.handler = failing()
@@ -58,14 +59,14 @@ describe.for(testStores())('on the $name store', (store) => {
     expect(await turn()).toBe('usual')
   })
 
-  test('a binding holds under a budget, and gives way to it', async () => {
+  test('an affinity holds under a budget, and gives way to it', async () => {
     const { turn, bind } = await conversations({ limits: { usd_per_month: 1 } })
     await bind()
     expect([await turn(), await turn()]).toEqual(['other', 'usual'])
   })
 
   if (store.name === 'embedded')
-    test('a binding is renewed by use, and ends after sticky_ttl', async () => {
+    test('an affinity is renewed by use, and ends after sticky_ttl', async () => {
       const { turn, bind, gateway } = await conversations()
       await bind()
       const exits: unknown[] = []
@@ -77,7 +78,7 @@ describe.for(testStores())('on the $name store', (store) => {
     })
 
   if (store.name === 'Redis')
-    test('a binding ends after sticky_ttl, by the clock of Redis', async () => {
+    test('an affinity ends after sticky_ttl, by the clock of Redis', async () => {
       const { turn, bind } = await conversations({}, '100ms')
       await bind()
       await sleep(400)
@@ -85,7 +86,7 @@ describe.for(testStores())('on the $name store', (store) => {
     })
 
   if (store.name === 'Redis')
-    test('another replica follows the binding', async () => {
+    test('another replica follows the affinity', async () => {
       const { gateway, bind, turn } = await conversations()
       const replica = await testGateway(gateway.config)
       await bind()

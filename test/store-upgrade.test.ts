@@ -2,12 +2,12 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { Redis } from 'ioredis'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { post } from './support/caller.ts'
 import { folderWith, runCli } from './support/cli.ts'
-import { as, chat, exitOf, flat, keyOf, spendOf, tenantsOf, testFleet, totalOf } from './support/fleet.ts'
+import { as, chat, exitOf, flat, keyOf, spendOf, tenantsOf, testFleet, testRedis, totalOf } from './support/fleet.ts'
 import { tempFolder, testGateway } from './support/gateway.ts'
-import { hasRedis, startRedis } from './support/redis.ts'
+import { hasRedis } from './support/redis.ts'
 import { expectRefusal } from './support/requests.ts'
 
 // Commit 2c9e056 wrote these stores, with the config below, over two days. It was killed with a request in flight.
@@ -25,8 +25,7 @@ function inFiles() {
 
 /** The dump is a list of commands, with a character for each byte. */
 async function inRedis() {
-  const redis = await startRedis()
-  onTestFinished(() => redis.stop())
+  const redis = await testRedis()
   const client = new Redis(redis.url)
   for (const line of fixture('redis.jsonl').trim().split('\n')) {
     const [command, key, ...words] = JSON.parse(line)

@@ -1,16 +1,16 @@
-import { once } from 'node:events'
 import { readdirSync } from 'node:fs'
-import { type AddressInfo, connect, createServer } from 'node:net'
+import { connect } from 'node:net'
 import { gzipSync } from 'node:zlib'
 import Anthropic from '@anthropic-ai/sdk'
 import { openEmbeddedStore } from '@throughline/ledger'
 import * as spec from '@throughline/spec'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { open, post, send } from './support/caller.ts'
-import { as, exitOf, failing, keyOf, tenantsOf, testFleet, testStores } from './support/fleet.ts'
+import { failing, rawServer } from './support/exits.ts'
+import { as, exitOf, keyOf, tenantsOf, testFleet, testRedis, testStores } from './support/fleet.ts'
 import { tempFolder, testGateway, until } from './support/gateway.ts'
 import { answering, replying } from './support/provider.ts'
-import { hasRedis, startRedis } from './support/redis.ts'
+import { hasRedis } from './support/redis.ts'
 import { CHAT, expectRefusal } from './support/requests.ts'
 
 const RESPONSES = '/v1/responses'
@@ -133,7 +133,7 @@ test('an item does not keep a request from failing over, since another client ma
   expect(exitOf(await ask(RESPONSES, REFERENCE))).toBe('first')
 })
 
-test("the items of one's own fetched response are one's own", async () => {
+test('a project may use the items of a response that it has fetched', async () => {
   const { gateway, ask, issuer } = await twoExits()
   issuer.handler = replying(whole({ id: 'resp_one', status: 'queued', output: [] }))
   await ask(RESPONSES, {})
@@ -151,7 +151,7 @@ test('an id that the caller chose, and a reply repeats, does not become its own'
   expectRefusal(await ask(RESPONSES, REFERENCE), 403, 'forbidden')
 })
 
-test("a response that was stored for a whole tenant stays every one of its projects'", async () => {
+test('a response that was stored for a whole tenant may be used by each of its projects', async () => {
   const path = tempFolder()
   const options = { now: Date.now, onNotice() {}, onBreaker() {} }
   const before = await openEmbeddedStore({ path, durable: true }, options)
@@ -185,20 +185,16 @@ test('ordinary messages, chats and unstored responses store no id', async () => 
 
 describe.runIf(hasRedis)('on two replicas, of which the issuer is far from Redis', () => {
   async function replicas() {
-    const redis = await startRedis()
-    onTestFinished(() => redis.stop())
-    const far = createServer((near) => {
-      const upstream = connect(redis.port, '127.0.0.1')
+    const redis = await testRedis()
+    const far = await rawServer((near) => {
+      const upstream = connect(redis.port, '127.0.0.1').on('error', () => {})
       near.on('data', (chunk) => setTimeout(() => upstream.write(chunk), 30))
       upstream.pipe(near)
-      for (const socket of [near, upstream]) socket.on('error', () => {})
       near.on('close', () => upstream.destroy())
     })
-    await once(far.listen(0, '127.0.0.1'), 'listening')
-    onTestFinished(() => void far.close())
     const { providers, clients } = await testFleet({ main: {} })
     const on = (url) => testGateway({ routes: [{ exit: 'main' }], clients, tenants, store: { url, timeout: '10s' } })
-    const issuing = await on(`redis://127.0.0.1:${(far.address() as AddressInfo).port}`)
+    const issuing = await on(`redis://127.0.0.1:${far.port}`)
     return { provider: providers.main, issuing, other: await on(redis.url) }
   }
 

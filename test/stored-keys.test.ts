@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto'
-import { once } from 'node:events'
-import { connect, createServer } from 'node:net'
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { connect } from 'node:net'
+import { pipeline } from 'node:stream'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { adminUrlOf } from '../packages/gateway/src/commands/manage.ts'
 import { folderWith, runCli, serveCli } from './support/cli.ts'
 import { callsOn, companyConfig, MANAGE_TOKEN, startCompany } from './support/company.ts'
+import { rawServer } from './support/exits.ts'
 import { until } from './support/gateway.ts'
 import { hasRedis, startRedis } from './support/redis.ts'
 import { expectRefusal } from './support/requests.ts'
@@ -76,32 +77,35 @@ describe.skipIf(!hasRedis)('on Redis', () => {
   const fresh = () => ({ url: redis.url, prefix: randomUUID(), timeout: '10s' })
 
   /** A way to Redis that can be cut. */
-  async function cable() {
-    const sockets = new Set()
-    const line = { isCut: false, cut: () => sockets.forEach((socket) => void socket.destroy()) }
-    const server = createServer((socket) => {
-      if (line.isCut) return void socket.destroy()
-      const onward = connect(redis.port, '127.0.0.1')
-      for (const end of [socket, onward]) sockets.add(end.on('error', () => {}))
-      socket.pipe(onward).pipe(socket)
-    }).listen(0, '127.0.0.1')
-    await once(server, 'listening')
-    onTestFinished(() => void server.close())
-    return Object.assign(line, { url: `redis://127.0.0.1:${server.address().port}` })
+  async function relayToRedis() {
+    let isCut = false
+    const { port, sockets } = await rawServer((socket) => {
+      if (isCut) socket.destroy()
+      else pipeline(socket, connect(redis.port, '127.0.0.1'), socket, () => {})
+    })
+    return {
+      url: `redis://127.0.0.1:${port}`,
+      cut() {
+        isCut = true
+        for (const socket of sockets) socket.destroy()
+      },
+      mend() {
+        isCut = false
+      },
+    }
   }
 
   test('keys, revocations and grants survive kill -9 of the gateway and of Redis', () =>
     expectToSurviveKill(fresh(), () => redis.restart()))
 
   test('a replica that is cut off serves the keys it knows, and refuses a revoked one from the moment it is back', async () => {
-    const [store, line] = [fresh(), await cable()]
+    const [store, line] = [fresh(), await relayToRedis()]
     const one = await startCompany({ store })
     // It has no part in management, and the tenant has no limit that would need the store.
     const other = await startCompany({ store: { ...store, url: line.url }, admin: undefined })
     const known = await one.addKey('ci', {}, 'other')
     expect((await other.ask(known.key)).status).toBe(200)
 
-    line.isCut = true
     line.cut()
     await until(() => other.gateway.logs.some(({ msg }) => /unavailable/.test(msg)))
     const unknown = await one.addKey('ci', {}, 'other')
@@ -109,7 +113,7 @@ describe.skipIf(!hasRedis)('on Redis', () => {
     expect((await other.ask(known.key)).status).toBe(200)
     expectRefusal(await other.ask(unknown.key), 503, 'store_unavailable')
 
-    line.isCut = false
+    line.mend()
     await until(() => other.gateway.logs.some(({ msg }) => /is back/.test(msg)))
     expect(expectRefusal(await other.ask(known.key), 401, 'unauthenticated')).toMatch(/revoked/)
     expect((await other.ask(unknown.key)).status).toBe(200)

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { as, chat, exitOf, failing, flat, routingOf, tenantsOf, testFleet } from './support/fleet.ts'
+import { failing } from './support/exits.ts'
+import { as, chat, exitOf, flat, routingOf, tenantsOf, testFleet } from './support/fleet.ts'
 import { testGateway } from './support/gateway.ts'
 import { answering, type Handler } from './support/provider.ts'
 

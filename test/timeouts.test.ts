@@ -22,7 +22,7 @@ describe('each timeout is named in its error', () => {
     const { provider, gateway } = await testRelay({ handler: hanging, client: { timeouts: { first_byte: '150ms' } } })
     const message = expectRefusal(await post(gateway.url + CHAT, ASK), 504, 'upstream_timeout')
     expect(message).toContain('clients.main.timeouts.first_byte (150')
-    await until(() => provider.last.socketClosed)
+    await until(() => provider.requests[0]?.socketClosed)
   })
 
   test('first_byte, when the provider does not read the upload', async () => {

@@ -1,11 +1,11 @@
-import { sized } from '@throughline/spec'
 import { afterEach, expect, test, vi } from 'vitest'
 import { post } from './support/caller.ts'
 import { folderWith, serveCli } from './support/cli.ts'
+import { failing } from './support/exits.ts'
 import { clientOf, testGateway, testProvider, testRelay } from './support/gateway.ts'
-import { answering, replying } from './support/provider.ts'
+import { answering } from './support/provider.ts'
+import { CHAT } from './support/requests.ts'
 
-const CHAT = '/v1/chat/completions'
 const TRACE = '0af7651916cd43dd8448eb211c80319c'
 const PARENT = 'b7ad6b7169203331'
 
@@ -35,7 +35,7 @@ test("a request is a span under the caller's, with its decision, and each attemp
     OTEL_RESOURCE_ATTRIBUTES: 'deployment.environment.name=test',
     OTEL_EXPORTER_OTLP_HEADERS: 'x-team=platform',
   })
-  const broken = await testProvider(replying(sized(503, { error: { message: 'down' } })))
+  const broken = await testProvider(failing(503))
   const spare = await testProvider(answering({ tokens: { input: 10, cachedInput: 90, output: 7 } }))
   const gateway = await testGateway({
     metering: true,

@@ -6,7 +6,7 @@ import { open, post } from './support/caller.ts'
 import { failing, servedBy, testPair } from './support/exits.ts'
 import { clientOf, testGateway, testProvider, testRelay, until } from './support/gateway.ts'
 import { answering, replying, resetting } from './support/provider.ts'
-import { ASK, CHAT, expectRefusal } from './support/requests.ts'
+import { ASK, CHAT, expectRefusal, piecesOf } from './support/requests.ts'
 
 const MESSAGES = '/v1/messages'
 const RESPONSES = '/v1/responses'
@@ -90,9 +90,12 @@ describe('an error reply', () => {
     [CHAT, 500, openai('context_length_exceeded', 'Too long.', 'server_error')],
     [CHAT, 429, openai('rate_limit_exceeded', 'Request too large for gpt-5 on tokens per min.', 'tokens')],
     [OLLAMA, 400, { error: 'library/tiny:latest does not support tools' }],
-  ] as const)('about this request on this backend passes it on, at no cost: %s %i %j', async ([path, status, body]) => {
-    expect(await afterSix(path, sized(status, body))).toEqual(['200 b', 'a is up'])
-  })
+  ] as const)(
+    'about this request on this backend fails over, and does not count against it: %s %i %j',
+    async ([path, status, body]) => {
+      expect(await afterSix(path, sized(status, body))).toEqual(['200 b', 'a is up'])
+    },
+  )
 
   test.for([
     [CHAT, 400, openai('context_length_exceeded', "This model's maximum context length is 8192 tokens.")],
@@ -167,7 +170,7 @@ describe('a 200 that is no answer', () => {
   test.for([
     [RESPONSES, { id: 'r', error: null, output: [] }],
     [MESSAGES, { content: [{ type: 'tool_use', input: { type: 'error', error: { message: 'data' } } }] }],
-  ] as const)('an answer on %s that only mentions an error is one', async ([path, body]) => {
+  ] as const)('a reply on %s that only mentions an error is an answer', async ([path, body]) => {
     expect(await afterSix(path, sized(200, body))).toEqual(['200 a', 'a is up'])
   })
 })
@@ -252,10 +255,7 @@ describe("a stream's ending", () => {
     [OLLAMA, spec.ollamaStream(answer), 1, '{"error":"the runner stopped"}\n'],
   ] as const
 
-  const inPieces = (bytes: Buffer, size: number) =>
-    Array.from({ length: Math.ceil(bytes.length / size) }, (_, i) => bytes.subarray(i * size, (i + 1) * size))
-
-  describe.for(STREAMS)('%s, row %#', ([path, good, finalEvents, error]) => {
+  describe.for(STREAMS)('on %s (%#)', ([path, good, finalEvents, error]) => {
     const cut = { ...good, writes: good.writes.slice(0, -finalEvents) }
     const failed = { ...good, writes: [...cut.writes, Buffer.from(error)] }
 
@@ -270,7 +270,7 @@ describe("a stream's ending", () => {
       const forms = [
         script,
         zipped,
-        ...[997, bytes.length].map((size) => ({ ...script, writes: inPieces(bytes, size) })),
+        ...[997, bytes.length].map((size) => ({ ...script, writes: piecesOf(bytes, size) })),
       ]
       for (const [index, form] of forms.entries()) {
         provider.handler = replying(form, index === 2 ? 1 : 0)
@@ -288,7 +288,7 @@ describe("a stream's ending", () => {
       ['ok', good],
       ['cancelled', cut],
       ['upstream_error', failed],
-    ] as const)('makes a hang-up just after it %s', async ([outcome, { headers, writes }]) => {
+    ] as const)('is recorded as %s if the caller hangs up just after it', async ([outcome, { headers, writes }]) => {
       const bytes = Buffer.concat(writes)
       const { gateway } = await testRelay({
         handler: (_, response) => response.writeHead(200, [...headers]).write(bytes),
@@ -337,7 +337,7 @@ describe("a stream's ending", () => {
 
   async function outcomeOf(path: string, stream: string) {
     const type = path === OLLAMA ? spec.NDJSON_TYPE : spec.SSE_TYPE
-    const { gateway } = await testRelay({ handler: replying(streamed(inPieces(Buffer.from(stream), 7000), type), 1) })
+    const { gateway } = await testRelay({ handler: replying(streamed(piecesOf(Buffer.from(stream), 7000), type), 1) })
     await post(gateway.url + path, STREAM)
     return (await gateway.record()).outcome
   }
@@ -361,7 +361,7 @@ describe('when the first exit is down', () => {
     [resetting, SEALED, '502 upstream_unreachable'],
     [SEALED, SEALED, '400 a'],
   ] as const)(
-    'or either cannot open the reasoning, the caller gets the error worth a retry: %#',
+    'or an exit cannot decrypt the reasoning, the caller gets an error worth retrying if there is one: $2',
     async ([first, second, served]) => {
       const { chat } = await testPair(first, second)
       expect(servedBy(await post(chat, ASK))).toBe(served)

@@ -1,21 +1,15 @@
 import http from 'node:http'
 import { scenarios } from '@throughline/spec'
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { verify } from '../packages/gateway/src/commands/verify.ts'
+import { printedBy } from './support/cli.ts'
 import { nginxBefore } from './support/default-nginx.ts'
 import { clientOf, testGateway, testProvider } from './support/gateway.ts'
 import { freePort, replying } from './support/provider.ts'
 
 vi.setConfig({ testTimeout: 120_000 })
 
-async function run(options) {
-  const log = vi.spyOn(console, 'log').mockImplementation(() => {})
-  onTestFinished(() => log.mockRestore())
-  await verify(options)
-  const { exitCode } = process
-  process.exitCode = undefined
-  return { exitCode, output: log.mock.calls.join('\n') }
-}
+const run = (options) => printedBy(() => verify(options))
 
 async function differencesOf(options) {
   const { exitCode, output } = await run({ ...options, json: true })

@@ -2,9 +2,9 @@ import { connect } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { certificates } from '../support/certificates.ts'
-import { clientOf, testGateway } from '../support/gateway.ts'
+import { clientOf, testGateway, until } from '../support/gateway.ts'
 import { ASK, BODY, CHUNKED, echo, OPEN_STREAM, POST, POST_1_0, stage } from './stage.ts'
-import { chunk, dial, eventually, type Message, type Peer, rawServer, sized } from './wire.ts'
+import { chunk, dial, type Message, type Peer, peerServer, sized } from './wire.ts'
 
 const { ca, ...identity } = certificates()
 const hello = (_: Message, peer: Peer) => peer.write(sized('hello'))
@@ -23,7 +23,7 @@ describe('persistence', () => {
       const [reply] = await caller.receive()
       expect(reply.header('connection')).toBe(persists ? 'keep-alive' : 'close')
       if (persists) expect(await caller.write(ASK).receive(2)).toHaveLength(2)
-      else expect((await caller.close()).error).toBeUndefined()
+      else expect((await caller.untilClosed()).error).toBeUndefined()
     })
   }
 
@@ -38,7 +38,7 @@ describe('persistence', () => {
 
   test('a request after one that said close is not served', async () => {
     const { call, provider } = await stage({ answer: hello })
-    await (await call(sized(BODY, `${POST}\r\nConnection: close`) + ASK)).close()
+    await (await call(sized(BODY, `${POST}\r\nConnection: close`) + ASK)).untilClosed()
     expect(provider.peers.flatMap(({ messages }) => messages).length).toBeLessThan(2)
   })
 })
@@ -60,7 +60,7 @@ describe('pipelining', () => {
 
   test('a bad request behind a good one does not take its reply', async () => {
     const caller = await (await stage({ answer: hello })).call(`${ASK}junk\r\n\r\n`)
-    expect((await caller.close()).messages.map(({ status }) => status)).toEqual([200, 400])
+    expect((await caller.untilClosed()).messages.map(({ status }) => status)).toEqual([200, 400])
   })
 })
 
@@ -76,7 +76,7 @@ describe('Expect', () => {
 
   test('a refusal comes with no 100, and closes', async () => {
     const caller = await (await stage()).call(expecting(2 ** 40))
-    expect((await caller.close()).messages).toMatchObject([{ status: 413, whole: true }])
+    expect((await caller.untilClosed()).messages).toMatchObject([{ status: 413, whole: true }])
   })
 })
 
@@ -86,7 +86,7 @@ describe('half-close', () => {
     const caller = await call(`${POST}\r\n${CHUNKED}\r\n\r\n${chunk('{"model":"m","a":"')}`)
     const upstream = await provider.asked(0, 0)
     caller.socket.end()
-    expect((await upstream.close()).messages).toMatchObject([{ whole: false }])
+    expect((await upstream.untilClosed()).messages).toMatchObject([{ whole: false }])
   })
 
   test('a caller that half-closes after its request has left', async () => {
@@ -94,7 +94,7 @@ describe('half-close', () => {
     const caller = await call(ASK)
     const upstream = await provider.asked()
     caller.socket.end()
-    await upstream.close()
+    await upstream.untilClosed()
     expect((await gateway.record()).outcome).toBe('cancelled')
   })
 })
@@ -118,7 +118,7 @@ describe('early replies', () => {
 
 test('an upload that one exit has paused goes on when the next takes over', async () => {
   // The first never finishes its handshake, and only its long header fills what a connection keeps unsent.
-  const [silent, next] = [await rawServer(), await rawServer()]
+  const [silent, next] = [await peerServer(), await peerServer()]
   const first = { url: silent.url.replace('http:', 'https:') }
   const gateway = await testGateway({
     routes: [{ exit: ['a', 'b'] }],
@@ -129,7 +129,7 @@ test('an upload that one exit has paused goes on when the next takes over', asyn
   })
   const upload = sized(`{"model":"m","a":"${'x'.repeat(200_000)}"}`, POST)
   const caller = (await dial(gateway.url)).write(upload.slice(0, 200))
-  const stalled = await eventually(() => silent.peers[0])
+  const stalled = await until(() => silent.peers[0])
   await caller.send([upload.slice(200, 100_000), '', ''])
   stalled.socket.destroy()
   await next.asked(0, 0)
@@ -154,10 +154,10 @@ describe('a cut reply to an HTTP/1.0 caller is a reset', () => {
         const { call, provider, gateway } = await stage({ config: tls ? { server: { tls: identity } } : {} })
         const caller = await call(sized(BODY, POST_1_0), tls ? ca : undefined)
         const upstream = (await provider.asked()).write(OPEN_STREAM + chunk('hello'))
-        await eventually(() => caller.text.endsWith('\r\n\r\nhello'))
+        await until(() => caller.text.endsWith('\r\n\r\nhello'))
         if (cause === 'a shutdown') await gateway.close()
         else upstream.socket.destroy()
-        expect((await caller.close()).error).toBe('ECONNRESET')
+        expect((await caller.untilClosed()).error).toBe('ECONNRESET')
         expect(await gateway.record()).toMatchObject({ status: 200, outcome: 'truncated' })
       })
     }
@@ -167,7 +167,7 @@ describe('a cut reply to an HTTP/1.0 caller is a reset', () => {
     const { call, provider } = await stage()
     const caller = await call(ASK)
     const upstream = (await provider.asked()).write('HTTP/1.1 200 OK\r\n\r\nhel')
-    await eventually(() => caller.text.includes('hel'))
+    await until(() => caller.text.includes('hel'))
     upstream.write('lo').socket.resetAndDestroy()
     expect(await caller.receive()).toMatchObject([{ whole: false }])
   })
@@ -182,7 +182,7 @@ describe('upgrades', () => {
     const { call, provider, gateway } = await stage()
     const caller = await call(`${upgrade}early`)
     const upstream = (await provider.asked()).write(`${accepted}first`)
-    await eventually(() => caller.text.endsWith('\r\n\r\nfirst') && upstream.text.endsWith('\r\n\r\nearly'))
+    await until(() => caller.text.endsWith('\r\n\r\nfirst') && upstream.text.endsWith('\r\n\r\nearly'))
     return { caller, upstream, gateway }
   }
 
@@ -190,8 +190,8 @@ describe('upgrades', () => {
     const [one, two] = await Promise.all([tunnel(), tunnel()])
     one.caller.socket.end('bye')
     two.upstream.socket.end('bye')
-    expect((await one.upstream.close()).text).toMatch(/earlybye$/)
-    expect((await two.caller.close()).text).toMatch(/firstbye$/)
+    expect((await one.upstream.untilClosed()).text).toMatch(/earlybye$/)
+    expect((await two.caller.untilClosed()).text).toMatch(/firstbye$/)
   })
 
   test("a tunnel's bytes are counted", async () => {
@@ -202,7 +202,7 @@ describe('upgrades', () => {
 
   test('bytes behind a refused upgrade are not a request', async () => {
     const { call, provider } = await stage({ answer: (_, peer) => peer.write(sized('no', 'HTTP/1.1 400 No')) })
-    expect((await (await call(upgrade + ASK)).close()).messages).toMatchObject([{ status: 400, body: 'no' }])
+    expect((await (await call(upgrade + ASK)).untilClosed()).messages).toMatchObject([{ status: 400, body: 'no' }])
     expect(provider.peers.flatMap(({ messages }) => messages)).toHaveLength(1)
   })
 })
@@ -231,7 +231,7 @@ describe('TLS and proxies', () => {
   ]
   for (const [name, reply, status] of rows) {
     test(`a proxy that answers CONNECT with ${name}`, async () => {
-      const proxy = await rawServer()
+      const proxy = await peerServer()
       const { call, provider } = await stage({ answer: hello, providerTls: identity, client: { ca, proxy: proxy.url } })
       const caller = await call(ASK)
       const asker = await proxy.asked()

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
+import { until } from '../support/gateway.ts'
 import { ASK, BODY, CHUNKED, OPEN_STREAM, POST, stage } from './stage.ts'
-import { chunk, eventually, extremesOf, messagesIn, sized, splitsOf } from './wire.ts'
+import { chunk, extremesOf, messagesIn, sized, splitsOf } from './wire.ts'
 
 const OK = 'HTTP/1.1 200 OK'
 const HELLO = sized('hello')
@@ -13,7 +14,7 @@ async function relayed(splits: string[][]) {
     async answer(request, peer) {
       // No connection becomes free, and then stale, while a request still needs one.
       asked++
-      await eventually(() => asked === splits.length)
+      await until(() => asked === splits.length)
       await peer.send(splits[Number(request.header('x-split'))])
       peer.socket.end()
     },
@@ -111,9 +112,9 @@ describe('a reply with no body leaves both connections in step', () => {
       const replies = [reply, HELLO]
       const { call } = await stage({ answer: (_, peer) => peer.write(replies.shift()) })
       const caller = await call(request)
-      await eventually(() => caller.text)
+      await until(() => caller.text)
       caller.write(ASK)
-      await eventually(() => caller.closed || caller.text.endsWith('hello'))
+      await until(() => caller.closed || caller.text.endsWith('hello'))
       const [first, second] = messagesIn(caller.text, 1)
       expect([first.header('content-length'), second?.line, second?.body]).toEqual([length, OK, 'hello'])
     })
@@ -129,7 +130,7 @@ describe("bytes after a reply are never another request's reply", () => {
       first.write(late ? HELLO : HELLO + sized('stray'))
       await caller.receive()
       if (late) first.write(sized('stray'))
-      await first.close()
+      await first.untilClosed()
       caller.write(ASK)
       ;(await provider.asked(1)).write(sized('again'))
       expect((await caller.receive(2)).map(({ body }) => body)).toEqual(['hello', 'again'])

@@ -111,7 +111,7 @@ describe('an invalid request is refused, its connection is closed, and no provid
       const { callers, provider } = await repliesTo(extremesOf(request))
       for (const caller of callers) {
         expect(caller.messages[0]?.status).toBe(status)
-        expect((await caller.close()).messages).toHaveLength(1)
+        expect((await caller.untilClosed()).messages).toHaveLength(1)
       }
       expect(provider.peers.flatMap(({ messages }) => messages).filter(({ whole }) => whole)).toEqual([])
     })

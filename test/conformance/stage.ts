@@ -1,5 +1,5 @@
 import { clientOf, testGateway } from '../support/gateway.ts'
-import { dial, type Message, type Peer, rawServer, sized } from './wire.ts'
+import { dial, type Message, type Peer, peerServer, sized } from './wire.ts'
 
 export const BODY = '{"model":"m"}'
 export const POST = 'POST /v1/chat/completions HTTP/1.1\r\nHost: localhost'
@@ -14,8 +14,8 @@ export function echo({ line, headers, body }: Message, peer: Peer): void {
 }
 
 interface Settings {
-  answer?: Parameters<typeof rawServer>[0]
-  providerTls?: Parameters<typeof rawServer>[1]
+  answer?: Parameters<typeof peerServer>[0]
+  providerTls?: Parameters<typeof peerServer>[1]
   client?: object
   config?: object
   options?: Parameters<typeof testGateway>[1]
@@ -23,7 +23,7 @@ interface Settings {
 
 /** A gateway between raw sockets. */
 export async function stage({ answer, providerTls, client, config, options }: Settings = {}) {
-  const provider = await rawServer(answer, providerTls)
+  const provider = await peerServer(answer, providerTls)
   const clients = { main: clientOf(provider, client) }
   const gateway = await testGateway({ routes: [{ exit: 'main' }], clients, ...config }, options)
   return { provider, gateway, call: async (text: string, ca?: string) => (await dial(gateway.url, ca)).write(text) }

@@ -1,8 +1,10 @@
 import { once } from 'node:events'
-import { type AddressInfo, connect, createServer, type Socket } from 'node:net'
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
-import { connect as connectTls, createServer as createTlsServer } from 'node:tls'
+import { connect, type Socket } from 'node:net'
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { connect as connectTls } from 'node:tls'
 import { onTestFinished } from 'vitest'
+import { rawServer } from '../support/exits.ts'
+import { until } from '../support/gateway.ts'
 
 // Both ends of a connection as plain bytes, read with no HTTP library, so that no library can hide a fault.
 
@@ -93,22 +95,14 @@ export class Peer {
 
   /** Waits for that many whole messages, or for the connection to close. */
   async receive(count = 1): Promise<Message[]> {
-    await eventually(() => this.closed || this.messages.filter(({ whole }) => whole).length >= count)
+    await until(() => this.closed || this.messages.filter(({ whole }) => whole).length >= count)
     return this.messages
   }
 
-  async close(): Promise<this> {
-    await eventually(() => this.closed)
+  async untilClosed(): Promise<this> {
+    await until(() => this.closed)
     return this
   }
-}
-
-export async function eventually<T>(probe: () => T, timeoutMs = 3000): Promise<NonNullable<T>> {
-  for (const end = performance.now() + timeoutMs; performance.now() < end; await sleep(2)) {
-    const value = probe()
-    if (value) return value
-  }
-  throw new Error(`Still not true: ${probe}`)
 }
 
 export async function dial(url: string, ca?: string): Promise<Peer> {
@@ -119,7 +113,7 @@ export async function dial(url: string, ca?: string): Promise<Peer> {
   return peer
 }
 
-export interface RawServer {
+export interface PeerServer {
   readonly url: string
   readonly peers: Peer[]
   /** Waits for the connection of that index to have that many whole requests. With 0, a head is enough. */
@@ -127,10 +121,10 @@ export interface RawServer {
 }
 
 /** `answer` is called for each whole request. Without it, the test answers through `asked`. */
-export async function rawServer(
+export async function peerServer(
   answer?: (request: Message, peer: Peer) => unknown,
   tls?: { cert: string; key: string },
-): Promise<RawServer> {
+): Promise<PeerServer> {
   const peers: Peer[] = []
   const accept = (socket: Socket): void => {
     const peer = new Peer(socket)
@@ -144,17 +138,12 @@ export async function rawServer(
       answer(request, peer)
     })
   }
-  const server = tls ? createTlsServer({ cert: tls.cert, key: tls.key }, accept) : createServer(accept)
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  onTestFinished(() => {
-    server.close()
-    for (const { socket } of peers) socket.destroy()
-  })
+  const { url } = await rawServer(accept, tls)
   return {
-    url: `${tls ? 'https' : 'http'}://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url,
     peers,
     asked: (index = 0, count = 1) =>
-      eventually(() => {
+      until(() => {
         const messages = peers[index]?.messages ?? []
         return (count === 0 ? messages[0] : messages[count - 1]?.whole) ? peers[index] : undefined
       }),

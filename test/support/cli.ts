@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { createInterface } from 'node:readline'
-import { inject, onTestFinished } from 'vitest'
+import { inject, onTestFinished, vi } from 'vitest'
 import { stringify } from 'yaml'
 import { tempFolder, until } from './gateway.ts'
 
@@ -105,6 +105,18 @@ export async function serveCli(
   const cli = startCli(['serve', '--listen', '127.0.0.1:0', ...args], options)
   const { url } = await cli.logged('listening')
   return { ...cli, url: url as string }
+}
+
+/** Runs a command's function in this process, which is quicker than `runCli`. */
+export async function printedBy(command: () => Promise<void>) {
+  const log = vi.spyOn(console, 'log').mockImplementation(() => {})
+  try {
+    await command()
+    return { output: log.mock.calls.join('\n'), exitCode: process.exitCode }
+  } finally {
+    log.mockRestore()
+    process.exitCode = undefined
+  }
 }
 
 /** A new folder with these files. An object is written as YAML: `folderWith({ 'throughline.yaml': config })`. */

@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net'
+import { createServer as createTlsServer } from 'node:tls'
 import type { ConfigInput, GatewayOptions } from '@throughline/gateway'
 import { JSON_TYPE, sized } from '@throughline/spec'
 import { onTestFinished } from 'vitest'
@@ -24,7 +25,7 @@ export async function testPair(first?: Handler, second?: Handler, pair: PairSett
   return { a, b, gateway, chat: `${gateway.url}/v1/chat/completions` }
 }
 
-export function failing(status: number, message = 'failed', ...headers: string[]): Handler {
+export function failing(status = 500, message = 'failed', ...headers: string[]): Handler {
   return replying(sized(status, { error: { message } }, [...JSON_TYPE, ...headers]))
 }
 
@@ -33,20 +34,21 @@ export function servedBy({ status, headers }: Reply): string {
   return `${status} ${headers['x-throughline-exit'] ?? headers['x-throughline-error']}`
 }
 
-/** A TCP server, for what an HTTP library would refuse to send. */
-export async function rawServer(onSocket: (socket: Socket) => void) {
+/** A TCP or TLS server, for what an HTTP library would refuse to send. */
+export async function rawServer(onSocket: (socket: Socket) => void, tls?: { cert: string; key: string }) {
   const sockets: Socket[] = []
-  const server = createServer((socket) => {
+  const accept = (socket: Socket): void => {
     sockets.push(socket.on('error', () => {}))
     onSocket(socket)
-  })
+  }
+  const server = tls ? createTlsServer({ cert: tls.cert, key: tls.key }, accept) : createServer(accept)
   await once(server.listen(0, '127.0.0.1'), 'listening')
   onTestFinished(() => {
     server.close()
     for (const socket of sockets) socket.destroy()
   })
   const { port } = server.address() as AddressInfo
-  return { url: `http://127.0.0.1:${port}`, port, sockets }
+  return { url: `${tls ? 'https' : 'http'}://127.0.0.1:${port}`, port, sockets }
 }
 
 /** Writes `bytes` on a new TCP connection. The result fills in as the answer arrives. */

@@ -2,13 +2,15 @@ import { randomUUID } from 'node:crypto'
 import { type ConfigInput, parseConfig } from '@throughline/gateway'
 import type { SpendRow } from '@throughline/ledger'
 import type { DecisionRecord } from '@throughline/stream'
-import { afterAll, beforeAll } from 'vitest'
+import { afterAll, beforeAll, onTestFinished } from 'vitest'
 import { post, type Reply } from './caller.ts'
 import { clientOf, type TestGateway, tempFolder, testGateway, testProvider } from './gateway.ts'
-import { answering, type Handler, type Provider, replying } from './provider.ts'
-import { hasRedis, type RedisServer, startRedis } from './redis.ts'
+import { answering, type Provider } from './provider.ts'
+import { hasRedis, type RedisServer, type RedisServerOptions, startRedis } from './redis.ts'
 import { CHAT, MESSAGES } from './requests.ts'
 import { readSpend } from './spend.ts'
+
+export { failing } from './exits.ts'
 
 export const keyOf = (holder: string): string => `tl-${holder}-0123456789abcdef`
 export const as = (holder: string): Record<string, string> => ({ authorization: `Bearer ${keyOf(holder)}` })
@@ -56,9 +58,6 @@ export function chat({ url }: { url: string }, fields: object, headers: object =
 export const exitOf = (reply: Reply): unknown => reply.headers['x-throughline-exit'] ?? reply.text
 export const routingOf = (reply: Reply): DecisionRecord => JSON.parse(String(reply.headers['x-throughline-routing']))
 
-export const failing = (status = 500): Handler =>
-  replying({ status, headers: [], writes: [Buffer.from('{"error":{"message":"down"}}')], framing: 'sized' })
-
 /** Makes the provider keep its answers back until the returned function is called. */
 export function holdAnswers(provider: Provider): () => void {
   let release = (): void => {}
@@ -75,6 +74,13 @@ export async function spendOf({ config }: Pick<TestGateway, 'config'>): Promise<
 }
 
 export const totalOf = (rows: readonly SpendRow[]): number => rows.reduce((sum, { cost }) => sum + cost, 0)
+
+/** A Redis of the test's own, which it may stop or restart. */
+export async function testRedis(options?: RedisServerOptions): Promise<RedisServer> {
+  const redis = await startRedis(options)
+  onTestFinished(() => redis.stop())
+  return redis
+}
 
 export interface TestStore {
   readonly name: 'embedded' | 'Redis'

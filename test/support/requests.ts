@@ -12,6 +12,10 @@ export function bodyOfSize(size: number, modelFirst = false): Buffer {
   return Buffer.concat([Buffer.from(open), Buffer.alloc(size - open.length - close.length, 'x'), Buffer.from(close)])
 }
 
+export function piecesOf(bytes: Buffer, size: number): Buffer[] {
+  return Array.from({ length: Math.ceil(bytes.length / size) }, (_, i) => bytes.subarray(i * size, (i + 1) * size))
+}
+
 export const FORM_TYPE = { 'content-type': 'multipart/form-data; boundary=b0undary' }
 
 /** A multipart body. A Buffer is a file. */
