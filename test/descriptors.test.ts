@@ -1,6 +1,6 @@
 import { Agent } from 'node:http'
 import { expect, onTestFinished, test } from 'vitest'
-import { unreachable } from '../packages/bindings/src/client/failures.ts'
+import { errorOf } from '../packages/bindings/src/client/failures.ts'
 import { open, post, send } from './support/caller.ts'
 import { folderWith, serveCli } from './support/cli.ts'
 import { servedBy } from './support/exits.ts'
@@ -44,5 +44,5 @@ test.for([
 ] as const)('a backend whose two addresses give %j is %s', ([codes, expected]) => {
   const errors = codes.map((code) => Object.assign(new Error(code), { code, syscall: 'connect' }))
   const error = Object.assign(new AggregateError(errors), { code: codes[0] })
-  expect(unreachable({ name: 'a' }, error, { unsent: true }).code).toBe(expected)
+  expect(errorOf({ kind: 'unreachable', cause: error }, { name: 'a' }, {}, false).code).toBe(expected)
 })
