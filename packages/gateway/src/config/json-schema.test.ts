@@ -40,7 +40,10 @@ test('the manual lists every setting with its default', () => {
   })
   const defined = [...settings].map(([name, setting]) => [
     // These are the same wherever they appear, and are listed once.
-    name.replace(/^tenants\..*\.(?=(routing|limits)\.)/, ''),
+    name
+      .replace(/^tenants\..*\.(?=(routing|limits)\.)/, '')
+      .replace(/^tenants\.\*\.(projects\.\*|project_defaults)\.(?=(keys|allow_paths|routing|limits)$)/, 'tenants.*.')
+      .replace('clients.*.prices.*.', 'models.*.price.'),
     setting.isRequired
       ? 'required'
       : 'default' in setting
