@@ -26,7 +26,10 @@ const configOf = (provider, exit = 'one') => ({
 /** The metric, and the cause that the page is given. */
 async function staleness(adminUrl) {
   const [metrics, status] = await Promise.all([send(`${adminUrl}/metrics`), send(`${adminUrl}/status.json`)])
-  return [Number(/^throughline_config_stale (\d)$/m.exec(metrics.text)[1]), status.json.stale_config]
+  return [
+    Number(/^throughline_config_stale (\d)$/m.exec(metrics.text)[1]),
+    status.json.problems.find(({ title }) => title.includes('config'))?.detail,
+  ]
 }
 
 test.for([

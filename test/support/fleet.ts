@@ -10,8 +10,6 @@ import { hasRedis, type RedisServer, type RedisServerOptions, startRedis } from 
 import { CHAT, MESSAGES } from './requests.ts'
 import { readSpend } from './spend.ts'
 
-export { failing } from './exits.ts'
-
 export const keyOf = (holder: string): string => `tl-${holder}-0123456789abcdef`
 export const as = (holder: string): Record<string, string> => ({ authorization: `Bearer ${keyOf(holder)}` })
 

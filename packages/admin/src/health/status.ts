@@ -75,7 +75,6 @@ export interface Status {
   readonly now: number
   /** The worst first. */
   readonly problems: readonly Problem[]
-  readonly stale_config: string | undefined
   readonly workers: number
   readonly in_flight: number
   readonly held_bytes: number
@@ -103,7 +102,6 @@ export function statusOf(report: ActivityReport, outline: Outline, range: Range,
   return {
     now,
     problems: problemsOf(report, outline, judged, now),
-    stale_config: outline.staleConfig,
     workers: gauges.workers,
     in_flight: gauges.inFlight,
     held_bytes: gauges.heldBytes,
