@@ -4,8 +4,9 @@ import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 import { HeaderList, InvalidHeadError } from '@throughline/stream'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { chunk, dial, eventually, sized } from '../../../test/conformance/wire.ts'
+import { chunk, dial, sized } from '../../../test/conformance/wire.ts'
 import { certificates } from '../../../test/support/certificates.ts'
+import { until } from '../../../test/support/gateway.ts'
 import { keep } from './index.ts'
 import { GET, listening, type Served } from './stage.suite.ts'
 
@@ -52,7 +53,7 @@ describe.each(TRANSPORTS)('flow control over %s', (_, settings, trusted) => {
     expect(bytes).toBeLessThan(30_000_000)
     reply.request.end()
     caller.socket.resume()
-    await caller.close()
+    await caller.untilClosed()
     expect([caller.messages[0].body === '0123456789'.repeat(bytes / 10), caller.error]).toEqual([true, undefined])
     expect(reply.calls.at(-1)).toBe('sent')
   })
@@ -77,7 +78,7 @@ describe.each(TRANSPORTS)('flow control over %s', (_, settings, trusted) => {
     }, settings)
     const targets = Array.from({ length: 4000 }, (_, index) => `/${index}`)
     const caller = await call(targets.map((target) => GET.replace('/', target)).join(''), trusted)
-    await eventually(() => caller.text.endsWith('</3999>'), 20_000)
+    await until(() => caller.text.endsWith('</3999>'), 20_000)
     expect([most, caller.text.match(/(?<=<)[^>]+/g)]).toEqual([1, targets])
   })
 })
@@ -104,18 +105,18 @@ test('stalled readers of small events hold little more than their unsent bytes',
 describe('deadlines', () => {
   test('a head has one deadline, however it trickles', async () => {
     const caller = await (await listening(hello, { headMs: 100 })).call(`${POST}\r\nA: `)
-    await eventually(() => caller.text || void caller.write('a'))
-    expect((await caller.close()).messages).toMatchObject([{ status: 408 }])
+    await until(() => caller.text || void caller.write('a'))
+    expect((await caller.untilClosed()).messages).toMatchObject([{ status: 408 }])
   })
 
   test.each(TRANSPORTS)('a %s connection that says nothing is closed', async (_, settings) => {
     const { url } = await listening(hello, { ...settings, headMs: 50 })
-    expect((await (await dial(url)).close()).text).toBe('')
+    expect((await (await dial(url)).untilClosed()).text).toBe('')
   })
 
   test('an idle connection is closed silently, and empty lines do not keep it', async () => {
     const caller = await (await listening(hello, { keepAliveMs: 1 })).call(GET)
-    await eventually(() => caller.closed || void caller.write('\r\n'))
+    await until(() => caller.closed || void caller.write('\r\n'))
     expect(caller.messages).toMatchObject([{ status: 200 }])
   })
 
@@ -126,13 +127,13 @@ describe('deadlines', () => {
     await upload.told('stalled')
     caller.write(`${chunk('b')}0\r\n\r\n`)
     upload.answer('late', 408)
-    expect((await caller.close()).messages[0].header('connection')).toBe('close')
+    expect((await caller.untilClosed()).messages[0].header('connection')).toBe('close')
     expect([upload.body, upload.calls]).toEqual(['a', ['stalled', 'sent']])
   })
 
   test('the rest of an answered upload cannot trickle in for ever', async () => {
     const caller = await (await listening(hello, { uploadMs: 100 })).call(CHUNKED)
-    await eventually(() => caller.closed || void caller.write(chunk('a')))
+    await until(() => caller.closed || void caller.write(chunk('a')))
     expect(caller.messages).toMatchObject([{ status: 200, whole: true }])
   })
 
@@ -158,7 +159,7 @@ describe('a throw from a handler', () => {
     const other = await call(`${CHUNKED}5\r\nhe`)
     const beside = await served()
     const caller = await call(sized('a', 'PUT / HTTP/1.1\r\nHost: a') + GET)
-    expect((await caller.close()).messages).toMatchObject([{ status: 500 }])
+    expect((await caller.untilClosed()).messages).toMatchObject([{ status: 500 }])
     other.write('llo\r\n0\r\n\r\n')
     await beside.told('end')
     expect([beside.body, errors, listener.inFlight]).toEqual(['hello', [new Error('boom')], 1])
@@ -167,7 +168,7 @@ describe('a throw from a handler', () => {
 
   test('after the reply has begun breaks the connection', async () => {
     const { call } = await listening((served) => Object.assign(served, { onEnd: fail }).begin())
-    expect((await (await call(GET)).close()).messages.filter(({ whole }) => whole)).toEqual([])
+    expect((await (await call(GET)).untilClosed()).messages.filter(({ whole }) => whole)).toEqual([])
   })
 
   test('in onClose is only reported', async () => {
@@ -207,7 +208,7 @@ describe('a reply', () => {
       each.begin().write(Buffer.alloc(3_000_000))
       each.request.abort()
     })
-    const [reply] = (await (await call(GET)).close()).messages
+    const [reply] = (await (await call(GET)).untilClosed()).messages
     expect([reply.body.length, reply.whole, (await served()).calls]).toEqual([3_000_000, false, ['aborted']])
   })
 
@@ -227,7 +228,7 @@ describe('a reply', () => {
   test('ends with a malformed body, which the caller is told', async () => {
     const { call, served } = await listening()
     const caller = await call(`${CHUNKED}zz\r\n`)
-    expect((await caller.close()).messages).toMatchObject([{ status: 400 }])
+    expect((await caller.untilClosed()).messages).toMatchObject([{ status: 400 }])
     expect((await served()).calls).toEqual(['malformed'])
   })
 })
@@ -236,7 +237,7 @@ test('a lent chunk is gone after its call, and a kept one stays', async () => {
   const chunks: Buffer[] = []
   const onData = (lent: Buffer) => chunks.push(lent, keep(lent)) > 0
   await (await listening((served) => Object.assign(served, { onData }))).call(sized('abc', POST))
-  await eventually(() => chunks[0])
+  await until(() => chunks[0])
   expect([chunks[0].toString('hex'), `${chunks[1]}`, chunks[1].buffer.byteLength]).toEqual(['dddddd', 'abc', 3])
 })
 
@@ -255,13 +256,13 @@ describe('the listener', () => {
     const offer = sized('a', `${POST}\r\nConnection: upgrade\r\nUpgrade: h2c`)
     const caller = await (await listening(hello)).call(offer)
     await caller.receive()
-    expect((await caller.write(offer + GET).close()).messages).toHaveLength(2)
+    expect((await caller.write(offer + GET).untilClosed()).messages).toHaveLength(2)
   })
 
   test('closes connections beyond its limit', async () => {
     const { call } = await listening(hello, { maxConnections: 1 })
     const first = await call(GET)
-    expect((await (await call(GET)).close()).text).toBe('')
+    expect((await (await call(GET)).untilClosed()).text).toBe('')
     expect(await first.receive()).toMatchObject([{ status: 200 }])
   })
 
@@ -285,8 +286,9 @@ describe('the listener', () => {
     hello(await served(2))
     hello(await served(0))
     await drained
-    for (const caller of [quick, late]) expect((await caller.close()).messages[0].header('connection')).toBe('close')
-    expect([(await slow.close()).text, (await served(1)).calls, listener.inFlight]).toEqual([
+    for (const caller of [quick, late])
+      expect((await caller.untilClosed()).messages[0].header('connection')).toBe('close')
+    expect([(await slow.untilClosed()).text, (await served(1)).calls, listener.inFlight]).toEqual([
       '',
       ['end', 'shutdown'],
       0,
@@ -303,7 +305,7 @@ describe('the listener', () => {
       .resume()
       .write('GET / HTTP/1.0\r\n\r\n')
     await nextTurn()
-    await eventually(() => socket.destroyed || void socket.write('a'), 10_000)
+    await until(() => socket.destroyed || void socket.write('a'))
     expect(socket.bytesRead).toBeGreaterThan(0)
   })
 })

@@ -4,16 +4,17 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { describe, expect, test } from 'vitest'
-import { dial, eventually, rawServer } from '../../../test/conformance/wire.ts'
+import { dial, peerServer } from '../../../test/conformance/wire.ts'
 import { certificates } from '../../../test/support/certificates.ts'
+import { until } from '../../../test/support/gateway.ts'
 import { descriptorOf, isOpen, readInto, readOnAfterFailedWrites, tcpSocketOf } from './node-internals.ts'
 
 const { ca, ...tls } = certificates()
 
 async function pair(secure: boolean) {
-  const server = await rawServer(undefined, secure ? tls : undefined)
+  const server = await peerServer(undefined, secure ? tls : undefined)
   const client = await dial(server.url, secure ? ca : undefined)
-  return { client, accepted: await eventually(() => server.peers[0]) }
+  return { client, accepted: await until(() => server.peers[0]) }
 }
 
 describe.each([
@@ -26,11 +27,11 @@ describe.each([
     const reads: string[] = []
     readInto(accepted.socket, buffer, (bytes) => reads.push(buffer.toString('latin1', 0, bytes)) > 1)
     await client.send(['one'])
-    await eventually(() => reads[0])
+    await until(() => reads[0])
     await client.send(['two'])
     expect(reads).toEqual(['one'])
     accepted.socket.resume()
-    await eventually(() => reads[1])
+    await until(() => reads[1])
     expect([reads, accepted.text]).toEqual([['one', 'two'], ''])
   })
 
@@ -43,7 +44,7 @@ describe.each([
     const { client, accepted } = await pair(secure)
     await client.send(['a'])
     tcpSocketOf(accepted.socket).resetAndDestroy()
-    expect((await client.close()).error).toBe('ECONNRESET')
+    expect((await client.untilClosed()).error).toBe('ECONNRESET')
   })
 
   test('outlives a write to a peer that has gone', async () => {
@@ -64,7 +65,7 @@ test.skipIf(process.platform === 'win32')(
   async () => {
     const { client, accepted } = await pair(false)
     writeSync(descriptorOf(accepted.socket), 'direct')
-    expect(await eventually(() => client.text)).toBe('direct')
+    expect(await until(() => client.text)).toBe('direct')
     expect(descriptorOf((await pair(true)).accepted.socket)).toBe(-1)
   },
 )

@@ -3,8 +3,9 @@ import { connect } from 'node:net'
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
 import { HeaderList, InvalidHeadError } from '@throughline/stream'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { chunk, eventually, type Message, type Peer, rawServer, sized } from '../../../test/conformance/wire.ts'
+import { chunk, type Message, type Peer, peerServer, sized } from '../../../test/conformance/wire.ts'
 import { certificates } from '../../../test/support/certificates.ts'
+import { until } from '../../../test/support/gateway.ts'
 import { PooledBytes } from './index.ts'
 import { pooling, TIMEOUTS } from './stage.suite.ts'
 
@@ -13,7 +14,7 @@ const hello = (_: Message, peer: Peer) => peer.write(sized('hello'))
 const { ca, ...tls } = certificates()
 
 async function served(answer?: typeof hello, secure = false) {
-  const server = await rawServer(answer, secure ? tls : undefined)
+  const server = await peerServer(answer, secure ? tls : undefined)
   return { server, ...pooling({ origin: server.url, ca }) }
 }
 
@@ -26,7 +27,7 @@ describe.each([
     for (let i = 0; i < 20; i++) expect(await ask().ending()).toBe('end')
     expect(server.peers).toHaveLength(1)
     await ask({ fresh: true }).ending()
-    await server.peers[0].close()
+    await server.peers[0].untilClosed()
     expect(server.peers).toHaveLength(2)
   })
 
@@ -67,7 +68,7 @@ describe.each([
     held.release()
     const [request] = (await server.asked()).messages
     expect(request.body === expected).toBe(true)
-    await eventually(() => out.sent && chunks.every((each) => each[0] === 0xdd))
+    await until(() => out.sent && chunks.every((each) => each[0] === 0xdd))
   })
 
   test('an early reply is read even if the server has closed on the upload', async () => {
@@ -82,16 +83,16 @@ describe.each([
   })
 
   test('a reset does not end an unframed reply', async () => {
-    const server = await rawServer(undefined, secure ? tls : undefined)
-    const hop = await rawServer()
+    const server = await peerServer(undefined, secure ? tls : undefined)
+    const hop = await peerServer()
     const { ask } = pooling({ origin: server.url.replace(/\d+$/, new URL(hop.url).port), ca })
     const asked = ask()
-    const near = await eventually(() => hop.peers[0]?.text && hop.peers[0])
+    const near = await until(() => hop.peers[0]?.text && hop.peers[0])
     const far = connect(Number(new URL(server.url).port), '127.0.0.1').on('error', () => {})
     far.write(near.text, 'latin1')
     near.socket.pipe(far).pipe(near.socket)
     const peer = (await server.asked()).write('HTTP/1.1 200 OK\r\n\r\nhel')
-    await eventually(() => asked.pieces[0])
+    await until(() => asked.pieces[0])
     far.on('data', () => near.socket.resetAndDestroy())
     peer.write('lo')
     expect(await asked.ending()).toMatchObject({ kind: 'closed' })
@@ -128,14 +129,14 @@ describe('a closed connection', () => {
     const { server, ask } = await served(hello)
     await ask().ending()
     server.peers[0].socket.end()
-    await server.peers[0].close()
+    await server.peers[0].untilClosed()
     expect(await ask().ending()).toBe('end')
   })
 
   test("is ours, before the server's keep-alive time is up", async () => {
     const { server, ask } = await served((_, peer) => peer.write(sized('', 'HTTP/1.1 200 OK\r\nKeep-Alive: timeout=1')))
     await ask().ending()
-    expect((await server.peers[0].close()).error).toBeUndefined()
+    expect((await server.peers[0].untilClosed()).error).toBeUndefined()
   })
 
   test('follows the last exchange of a closed pool', async () => {
@@ -143,13 +144,13 @@ describe('a closed connection', () => {
     const asked = ask()
     pool.close()
     expect(await asked.ending()).toBe('end')
-    await server.peers[0].close()
+    await server.peers[0].untilClosed()
   })
 })
 
 describe('timeouts', () => {
   test('a pause of this process is not taken for silence of the server', async () => {
-    const server = await rawServer()
+    const server = await peerServer()
     const asked = pooling({ origin: server.url }).ask({ timeouts: { ...TIMEOUTS, firstByteMs: 9000 } })
     const peer = await server.asked()
     // By now the deadline has read the clock. What follows comes after a poll, and before the next tick.
@@ -164,10 +165,10 @@ describe('timeouts', () => {
   })
 
   test('connect covers the TLS handshake, and closes the socket', async () => {
-    const server = await rawServer()
+    const server = await peerServer()
     const { ask } = pooling({ origin: server.url.replace('http', 'https') })
     expect(await ask({ timeouts: { ...TIMEOUTS, connectMs: 50 } }).ending()).toMatchObject({ kind: 'connect' })
-    await server.peers[0].close()
+    await server.peers[0].untilClosed()
   })
 
   test('first_byte does not run while the server waits for the upload', async () => {
@@ -198,7 +199,7 @@ describe('timeouts', () => {
     const accepted = 'HTTP/1.1 101 OK\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n'
     const { ask } = await served((_, peer) => peer.write(accepted).socket.pause())
     const asked = ask({ method: 'GET', upgrade: true, timeouts: { ...TIMEOUTS, idleMs: 20 } })
-    await eventually(() => asked.head)
+    await until(() => asked.head)
     asked.out.write(Buffer.from('a'))
     await sleep(200)
     expect(asked.endings).toEqual([])
@@ -231,13 +232,13 @@ describe('a handler', () => {
   test('that throws in its last call is reported', async () => {
     const { ask, errors } = await served(hello)
     ask({}, { onEnd: fail })
-    expect(await eventually(() => errors[0])).toEqual(new Error('boom'))
+    expect(await until(() => errors[0])).toEqual(new Error('boom'))
   })
 
   test.each(['onHead', 'onData'])('that aborts in %s hears no more', async (method) => {
     const { ask, server } = await served(hello)
     const asked = ask({}, { [method]: () => asked.out.abort() })
-    await (await server.asked()).close()
+    await (await server.asked()).untilClosed()
     expect([asked.pieces, asked.endings]).toEqual([[], []])
   })
 
@@ -261,7 +262,7 @@ test.each([{ method: 'GET /' }, { target: '/a b' }, { target: '/\r\n' }, { heade
 
 describe('TLS', () => {
   test('names the server, and resumes its session on a new connection', async () => {
-    const server = await rawServer(hello, tls)
+    const server = await peerServer(hello, tls)
     const { ask } = pooling({ origin: server.url.replace('127.0.0.1', 'localhost'), ca })
     await ask().ending()
     expect(server.peers[0].socket.servername).toBe('localhost')
@@ -270,7 +271,7 @@ describe('TLS', () => {
   })
 
   test('refuses a certificate for another name, every time', async () => {
-    const origin = (await rawServer(hello, tls)).url.replace('127.0.0.1', 'other.test')
+    const origin = (await peerServer(hello, tls)).url.replace('127.0.0.1', 'other.test')
     const { ask } = pooling({ origin, ca, address: '127.0.0.1' })
     const refusal = { kind: 'unreachable', cause: { code: 'ERR_TLS_CERT_ALTNAME_INVALID' } }
     for (let i = 0; i < 2; i++) expect(await ask().ending()).toMatchObject(refusal)
@@ -279,14 +280,14 @@ describe('TLS', () => {
 
 describe('a proxy', () => {
   test('that speaks TLS has its own certificate checked', async () => {
-    const proxy = await rawServer(undefined, tls)
+    const proxy = await peerServer(undefined, tls)
     const failure = await pooling({ origin: proxy.url, proxy: proxy.url, ca }).ask().ending()
     expect(failure.cause.message).toMatch(/did not open a tunnel \(UNABLE_TO_VERIFY/)
   })
 
   test.each([false, true])('carries many requests in one tunnel, with its password. TLS inside: %s', async (secure) => {
-    const server = await rawServer(hello, secure ? tls : undefined)
-    const proxy = await rawServer()
+    const server = await peerServer(hello, secure ? tls : undefined)
+    const proxy = await peerServer()
     const { ask } = pooling({ origin: server.url, ca, proxy: proxy.url.replace('//', '//me:50%25%@') })
     const first = ask()
     const peer = await proxy.asked()
@@ -302,7 +303,7 @@ describe('a proxy', () => {
     ['HTTP/1.1 200 OK\r\n\r\nHTTP/1.1 200 OK\r\n\r\n', 'it sent bytes after its reply'],
     ['', 'it closed the connection'],
   ])('that answers %j is named as the cause', async (reply, cause) => {
-    const proxy = await rawServer((_, peer) => peer.socket.end(reply))
+    const proxy = await peerServer((_, peer) => peer.socket.end(reply))
     const failure = await pooling({ origin: proxy.url, proxy: proxy.url }).ask().ending()
     const message = `the proxy ${new URL(proxy.url).host} did not open a tunnel (${cause})`
     expect(failure).toMatchObject({ kind: 'unreachable', cause: { message } })

@@ -1,6 +1,7 @@
 import { HeaderList } from '@throughline/stream'
 import { onTestFinished } from 'vitest'
-import { dial, eventually } from '../../../test/conformance/wire.ts'
+import { dial } from '../../../test/conformance/wire.ts'
+import { until } from '../../../test/support/gateway.ts'
 import {
   type Failure,
   type Inbound,
@@ -54,7 +55,7 @@ export class Served implements RequestHandler {
   }
 
   told(call: string) {
-    return eventually(() => this.calls.includes(call))
+    return until(() => this.calls.includes(call))
   }
 }
 
@@ -75,7 +76,7 @@ export async function listening(onHead?: (served: Served) => void, overrides: Pa
   const url = await listener.listen('127.0.0.1', 0)
   onTestFinished(() => listener.drain(0))
   const call = async (text: string, ca?: string) => (await dial(url, ca)).write(text)
-  return { listener, settings, url, all, errors, call, served: (index = 0) => eventually(() => all[index]) }
+  return { listener, settings, url, all, errors, call, served: (index = 0) => until(() => all[index]) }
 }
 
 /** What a pool's handler has been told of one reply. */
@@ -103,7 +104,7 @@ export class Asked implements ReplyHandler {
   }
 
   ending() {
-    return eventually(() => this.endings[0], 10_000)
+    return until(() => this.endings[0])
   }
 }
 
