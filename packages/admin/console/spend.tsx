@@ -109,9 +109,9 @@ export function SpendView({ params, now }: { params: Params; now: number }): VNo
 function DayField({ label, range, end }: { label: string; range: Range; end: keyof Range }): VNode {
   const field = useRef<HTMLInputElement>(null)
   const day = range[end]
-  // With a `value` attribute, each refresh of the page would undo a day that is half typed.
+  // A day may be half typed, so the field is never written to while it has the focus, as a `value` attribute would.
   useLayoutEffect(() => {
-    if (field.current && field.current.value !== day) field.current.value = day
+    if (field.current && field.current !== document.activeElement) field.current.value = day
   }, [day])
   return (
     <input
@@ -124,7 +124,7 @@ function DayField({ label, range, end }: { label: string; range: Range; end: key
         if (value && validity.valid) setParams({ ...range, [end]: value, period: undefined })
       }}
       onBlur={({ currentTarget }) => {
-        if (!currentTarget.value || !currentTarget.validity.valid) currentTarget.value = day
+        currentTarget.value = day
       }}
     />
   )
