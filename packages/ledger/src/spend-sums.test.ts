@@ -54,7 +54,7 @@ describe.each(hasRedis ? [FILES, REDIS] : [FILES])(
   'monthly sums in $name',
   ({ Reader, fresh, dropDay, damageSums }) => {
     test('equal the sums of the rows, whenever spend is recorded and whatever is asked', async () => {
-      const day = fc.integer({ min: -3, max: 5 })
+      const day = fc.constantFrom(-22, -21, -14, -7, -6, -5, 0, 1, 2, 3, 10, 11)
       const bound = fc.option(day.map(dateOf), { nil: undefined })
       const whose = { tenant: fc.constantFrom('a', 'b'), project: fc.constantFrom('x', 'y') }
       const details = fc.record({ ...whose, model: fc.constantFrom('m', 'n'), estimated: fc.boolean() })
@@ -91,6 +91,17 @@ describe.each(hasRedis ? [FILES, REDIS] : [FILES])(
         expect(await readOn(6, names)).toEqual([3, 4, 5].map(dateOf))
         expect(await readOn(6, names)).toEqual([dateOf(5)])
       }
+    })
+
+    test('spare a read by project all but the first days of a range that starts within a month', async () => {
+      const settings = fresh()
+      const record = await history(settings)
+      // January 7 to 30.
+      for (let days = -23; days <= 0; days++) await record(days, 1)
+      await sum(settings, ['project'])
+      const reads = vi.spyOn(Reader.prototype, 'day')
+      expect(await sum(settings, ['project'], { since: '2030-01-15' })).toEqual([['web', 16, 0, 16]])
+      expect(reads.mock.calls.map(([date]) => date)).toEqual(['2030-01-15', '2030-01-16'])
     })
 
     test('follow a late charge and a deleted day, and are made again if they are damaged', async () => {

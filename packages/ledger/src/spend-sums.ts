@@ -15,6 +15,18 @@ type Grouping = keyof typeof GROUPINGS
 
 /** More would hold up Redis for too long. Such a month is summed at each read. */
 const MAX_STORED_ROWS = 500_000
+/** Sums by project cannot be cut at a day, so a month also has them in parts of this many days. */
+const DAYS_PER_PART = 8
+
+/** Days of one month that have stored sums. */
+interface Span {
+  /** What the sums are stored under. */
+  readonly name: string
+  readonly grouping: Grouping
+  /** By date. */
+  readonly stamps: ReadonlyMap<string, string>
+  readonly parts: readonly Span[]
+}
 
 interface StoredSums {
   readonly format: number
@@ -22,7 +34,7 @@ interface StoredSums {
   readonly rows: readonly [date: string, row: StoredRow][]
 }
 
-/** A day's rows or a month's sums at a time, so that memory does not grow with the range. */
+/** A day's rows or a span's sums at a time, so that memory does not grow with the range. */
 export async function* readSpend(
   reader: StoreReader,
   query: SpendQuery,
@@ -36,32 +48,48 @@ export async function* readSpend(
   const months = grouping === 'by-project' && names.includes('day') ? [] : new Set([...unread].map(monthOf))
   // Yesterday's last requests may still be on their way to the store.
   const yesterday = new Calendar().dayAt(now - DAY_MS).date
+  const closed = [...stamps].filter(([date]) => date < yesterday)
 
-  for (const month of months) {
-    const closed = new Map([...stamps].filter(([date]) => monthOf(date) === month && date < yesterday))
-    const asked = [...closed.keys()].filter((date) => unread.has(date))
-    // Sums by project cannot be cut at a day.
-    if (asked.length === 0 || (grouping === 'by-project' && asked.length < closed.size)) continue
-    yield (await sumsOf(reader, month, grouping, closed)).filter((row) => unread.has(row.day))
-    for (const date of asked) unread.delete(date)
+  const spans = [...months].map((month) => spanOf(month, grouping, closed))
+  for (let span = spans.shift(); span; span = spans.shift()) {
+    const asked = [...span.stamps.keys()].filter((date) => unread.has(date))
+    if (asked.length === 0) continue
+    if (grouping === 'by-project' && asked.length < span.stamps.size) {
+      spans.unshift(...span.parts)
+    } else {
+      yield (await sumsOf(reader, span)).filter((row) => unread.has(row.day))
+      for (const date of asked) unread.delete(date)
+    }
   }
   for (const date of unread) yield await reader.day(date, tenant)
 }
 
-async function sumsOf(
-  reader: StoreReader,
-  month: string,
-  grouping: Grouping,
-  stamps: ReadonlyMap<string, string>,
-): Promise<readonly SpendRow[]> {
+function spanOf(month: string, grouping: Grouping, stamps: readonly [string, string][]): Span {
   const name = `${month}.${grouping}`
-  const stored = await loadSums(reader, name, stamps)
+  const ofMonth = stamps.filter(([date]) => monthOf(date) === month)
+  const partOf = (date: string): number => Math.ceil(Number(date.slice(8)) / DAYS_PER_PART)
+  const numbers = grouping === 'by-project' ? new Set(ofMonth.map(([date]) => partOf(date))) : []
+  const parts = [...numbers].map((number): Span => {
+    const ofPart = ofMonth.filter(([date]) => partOf(date) === number)
+    return { name: `${name}.${number}`, grouping, stamps: new Map(ofPart), parts: [] }
+  })
+  return { name, grouping, stamps: new Map(ofMonth), parts }
+}
+
+async function sumsOf(reader: StoreReader, span: Span): Promise<readonly SpendRow[]> {
+  const { name, grouping, stamps, parts } = span
+  const stored = await loadSums(reader, span)
   const known = stored?.rows.map(([date, row]) => restoreRow(date, row)) ?? []
   const covered = new Map(stored?.stamps)
   if (covered.size === stamps.size) return known
 
-  const tally = new Tally(GROUPINGS[grouping]).add(known)
-  for (const date of stamps.keys()) if (!covered.has(date)) tally.add(await reader.day(date))
+  const tally = new Tally(GROUPINGS[grouping])
+  if (parts.length > 0) {
+    for (const part of parts) tally.add(await sumsOf(reader, part))
+  } else {
+    tally.add(known)
+    for (const date of stamps.keys()) if (!covered.has(date)) tally.add(await reader.day(date))
+  }
   const { rows } = tally
   if (rows.length <= MAX_STORED_ROWS) {
     const sums: StoredSums = { format: FORMAT, stamps: [...stamps], rows: rows.map((row) => [row.day, storedRow(row)]) }
@@ -72,11 +100,7 @@ async function sumsOf(
 }
 
 /** Gives nothing for sums that are missing, damaged, or of days that have changed since. */
-async function loadSums(
-  reader: StoreReader,
-  name: string,
-  stamps: ReadonlyMap<string, string>,
-): Promise<StoredSums | undefined> {
+async function loadSums(reader: StoreReader, { name, stamps }: Span): Promise<StoredSums | undefined> {
   try {
     const sums: StoredSums = JSON.parse(await reader.loadSums(name))
     return sums.format === FORMAT && sums.stamps.every(([date, stamp]) => stamps.get(date) === stamp) ? sums : undefined

@@ -16,6 +16,6 @@ test('stores the monthly sums within an hour, though nobody asks', async () => {
   onTestFinished(() => reader.close())
   vi.advanceTimersByTime(3_600_000)
   vi.useRealTimers()
-  const sums = () => readdirSync(path).filter((name) => name.endsWith('.json'))
+  const sums = () => readdirSync(path).filter((name) => /by-\w+\.json$/.test(name))
   await expect.poll(sums, { timeout: 20_000 }).toEqual(['spend-2030-01.by-day.json', 'spend-2030-01.by-project.json'])
 })

@@ -18,8 +18,8 @@ import { takeLock } from './lock.ts'
 // The other files:
 //   keys-XX.json, projects-XX.json, alerts-XX.json, grants.json
 //     One object, whose `entries` are [name, entry] pairs: keys by id, projects, sent alerts and grants.
-//   spend-YYYY-MM.by-day.json, spend-YYYY-MM.by-project.json
-//     A month's sums (spend-sums.ts). They are made again if they are deleted.
+//   spend-YYYY-MM.by-day.json, spend-YYYY-MM.by-project.json, spend-YYYY-MM.by-project.N.json
+//     The sums of a month, or of a part of it (spend-sums.ts). They are made again if they are deleted.
 //   failures.jsonl
 //     The same header as a journal, then a line for each failed request.
 //   lock.N

@@ -18,7 +18,7 @@ import { DEFAULT_PREFIX } from './settings.ts'
 //   {T}:replicas         When each replica's leases run out, by Redis's clock.
 //   {T}:replica:ID       The last batch applied from a replica. Expires 7 days after it is found silent.
 //   {T}:held:ID          What that replica has reserved. Expires with it.
-//   sums:MONTH.GROUPING  A month's sums (spend-sums.ts). Expires 35 days after it was last read.
+//   sums:NAME            The sums of a month or a part of it (spend-sums.ts). Expires 35 days after it was last read.
 //   conversation:DIGEST  Client, model and expiry. Expires with the affinity.
 //   response:DIGEST      The same, for 30 days. So is item:DIGEST.
 //   {failures}           A stream of a day's failed requests. {failures}:… are each tenant's share of it.
