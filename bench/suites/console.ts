@@ -46,10 +46,10 @@ const STEPS = [
 ] as const
 
 const dayOf = (ago: number): string => new Date(Date.now() - ago * DAY_MS).toISOString().slice(0, 10)
-const EARLIER_DAYS = Array.from({ length: 364 }, (_, at) => dayOf(at + 2))
+const EARLIER_DAYS = Array.from({ length: 364 }, (_, at) => dayOf(at + 1))
 
-async function recordYesterday(source: SpendSource): Promise<void> {
-  const options = { now: () => Date.now() - DAY_MS, onNotice: () => {}, onBreaker: () => {} }
+async function recordToday(source: SpendSource): Promise<void> {
+  const options = { now: Date.now, onNotice: () => {}, onBreaker: () => {} }
   const store = await ('path' in source
     ? openEmbeddedStore({ ...source, durable: true }, options)
     : openRedisStore({ ...source, timeoutMs: 60_000 }, options))
@@ -66,14 +66,14 @@ async function recordYesterday(source: SpendSource): Promise<void> {
 async function yearInFiles(scope: Scope): Promise<SpendSource> {
   const path = scope.path('store')
   const fileOf = (day: string): string => join(path, `spend-${day}.jsonl`)
-  await recordYesterday({ path })
-  for (const day of EARLIER_DAYS) copyFileSync(fileOf(dayOf(1)), fileOf(day))
+  await recordToday({ path })
+  for (const day of EARLIER_DAYS) copyFileSync(fileOf(dayOf(0)), fileOf(day))
   return { path }
 }
 
 async function yearInRedis(scope: Scope): Promise<SpendSource> {
   const url = await startBenchRedis(scope)
-  await recordYesterday({ url })
+  await recordToday({ url })
   const redis = new Redis(url)
   for (const key of await redis.keys('*:rows:*')) {
     const [tenant] = key.split(':rows:')

@@ -1,4 +1,4 @@
-export const DAY_MS = 86_400_000
+const DAY_MS = 86_400_000
 
 /** What a budget lasts for. */
 export type Period = 'day' | 'month'

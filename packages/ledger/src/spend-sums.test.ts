@@ -86,10 +86,10 @@ describe.each(hasRedis ? [FILES, REDIS] : [FILES])(
         return reads.mock.calls.map(([date]) => date).sort()
       }
       for (const names of [['tenant'], ['project']]) {
-        expect(await readOn(4, names)).toHaveLength(6)
-        expect(await readOn(4, names)).toEqual([3, 4, 5].map(dateOf))
-        expect(await readOn(6, names)).toEqual([3, 4, 5].map(dateOf))
-        expect(await readOn(6, names)).toEqual([dateOf(5)])
+        expect(await readOn(3, names)).toHaveLength(6)
+        expect(await readOn(3, names)).toEqual([3, 4, 5].map(dateOf))
+        expect(await readOn(5, names)).toEqual([3, 4, 5].map(dateOf))
+        expect(await readOn(5, names)).toEqual([dateOf(5)])
       }
     })
 

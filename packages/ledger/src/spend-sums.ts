@@ -1,4 +1,4 @@
-import { Calendar, DAY_MS, datesWithin, monthOf } from './calendar.ts'
+import { Calendar, datesWithin, monthOf } from './calendar.ts'
 import { FORMAT } from './format.ts'
 import { restoreRow, type SpendName, type StoredRow, storedRow, Tally } from './spend-rows.ts'
 import type { SpendQuery, SpendRow, StoreReader } from './store.ts'
@@ -13,6 +13,8 @@ const GROUPINGS = {
 } as const
 type Grouping = keyof typeof GROUPINGS
 
+/** After midnight, a day's last requests may still be on their way to the store. */
+const CLOSES_AFTER_MS = 10 * 60_000
 /** More would hold up Redis for too long. Such a month is summed at each read. */
 const MAX_STORED_ROWS = 500_000
 /** Sums by project cannot be cut at a day, so a month also has them in parts of this many days. */
@@ -46,9 +48,8 @@ export async function* readSpend(
   const unread = new Set(datesWithin([...stamps.keys()], query))
   const grouping = names.includes('project') ? 'by-project' : 'by-day'
   const months = grouping === 'by-project' && names.includes('day') ? [] : new Set([...unread].map(monthOf))
-  // Yesterday's last requests may still be on their way to the store.
-  const yesterday = new Calendar().dayAt(now - DAY_MS).date
-  const closed = [...stamps].filter(([date]) => date < yesterday)
+  const firstOpen = new Calendar().dayAt(now - CLOSES_AFTER_MS).date
+  const closed = [...stamps].filter(([date]) => date < firstOpen)
 
   const spans = [...months].map((month) => spanOf(month, grouping, closed))
   for (let span = spans.shift(); span; span = spans.shift()) {
