@@ -24,3 +24,8 @@ export function formatBytes(bytes: number): string {
 export function formatDuration(ms: number): string {
   return inLargestWholeUnit(ms, MILLISECONDS) ?? `${ms}ms`
 }
+
+/** One UTF-16 unit, as JSON escapes it. */
+export function formatEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
+}

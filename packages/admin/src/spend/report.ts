@@ -1,5 +1,5 @@
 import type { DayRange, SpendName, SpendRow } from '@throughline/ledger'
-import { NANOS_PER_USD } from '@throughline/stream'
+import { formatEscape, NANOS_PER_USD } from '@throughline/stream'
 
 // What `throughline spend` and `GET /api/spend` have in common.
 
@@ -70,7 +70,7 @@ export async function spendCsv(rows: readonly SpendRow[], names: readonly SpendN
 
 /** Model names are callers' text. What could steer a terminal or reorder a line is spelled as JSON would escape it. */
 export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, formatEscape)
 }
 
 /** Keeps the line breaks and tabs, which JSON and CSV have their own ways to quote. */

@@ -1,5 +1,5 @@
 import type { Candidate } from '@throughline/router'
-import type { DecisionRecord, ExchangeRecord, ReplyBegin } from '@throughline/stream'
+import { type DecisionRecord, type ExchangeRecord, formatEscape, type ReplyBegin } from '@throughline/stream'
 import type { Attempt } from './attempt.ts'
 import type { Turns } from './turns.ts'
 
@@ -84,5 +84,5 @@ function routingHeader(record: DecisionRecord): string {
 }
 
 function asciiJson(value: unknown): string {
-  return JSON.stringify(value).replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return JSON.stringify(value).replace(/[^ -~]/g, formatEscape)
 }

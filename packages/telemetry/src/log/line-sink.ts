@@ -1,4 +1,5 @@
 import { fstatSync, writeSync } from 'node:fs'
+import { formatEscape } from '@throughline/stream'
 
 const CAPACITY = 4 * 2 ** 20
 const BATCH_BYTES = 64 * 2 ** 10
@@ -38,7 +39,7 @@ export class LineSink {
     if (this.#length + 6 * line.length > CAPACITY) this.#dropped++
     else {
       let bytes = this.#buffer.write(line, this.#length)
-      if (bytes !== line.length) bytes = this.#buffer.write(line.replace(TERMINAL_CONTROLS, escaped), this.#length)
+      if (bytes !== line.length) bytes = this.#buffer.write(line.replace(TERMINAL_CONTROLS, formatEscape), this.#length)
       this.#length += bytes
     }
     if (this.#length >= BATCH_BYTES && !this.#stalled) this.flush()
@@ -94,8 +95,4 @@ export class LineSink {
     const end = this.#buffer.lastIndexOf(NEWLINE, start + this.#maxWrite - 1) + 1
     return end > start ? end : this.#buffer.indexOf(NEWLINE, start) + 1
   }
-}
-
-function escaped(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
 }
