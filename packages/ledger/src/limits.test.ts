@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { hasLimits } from './limits.ts'
-import { payerOf } from './store.suite.ts'
+import { payerOf } from './rig.suite.ts'
 
 test('a limit of zero is a limit, and an undefined one is not', () => {
   expect(hasLimits(payerOf({ costPerDay: undefined }))).toBe(false)

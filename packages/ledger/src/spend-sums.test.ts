@@ -3,12 +3,13 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest'
+import { tempFolder } from '../../../test/support/gateway.ts'
 import { hasRedis, startRedis } from '../../../test/support/redis.ts'
 import { FolderReader } from './embedded/reader.ts'
 import { scanSpend, Tally } from './index.ts'
 import { RedisReader } from './redis/reader.ts'
+import { chargeOf, DAY, NOON, payerOf, rig } from './rig.suite.ts'
 import { SPEND_NAMES } from './spend-rows.ts'
-import { chargeOf, DAY, NOON, payerOf, rig, temporaryFolder } from './store.suite.ts'
 
 const dateOf = (days) => new Date(NOON + days * DAY).toISOString().slice(0, 10)
 const LATER = NOON + 100 * DAY
@@ -38,7 +39,7 @@ afterEach(() => vi.restoreAllMocks())
 const FILES = {
   name: 'files',
   Reader: FolderReader,
-  fresh: () => ({ path: temporaryFolder() }),
+  fresh: () => ({ path: tempFolder() }),
   dropDay: ({ path }, date) => rmSync(join(path, `spend-${date}.jsonl`)),
   damageSums: ({ path }) => writeFileSync(join(path, 'spend-2030-01.by-day.json'), '{"format":2,"stamps":[],"ro'),
 }

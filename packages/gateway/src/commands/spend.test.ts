@@ -4,7 +4,8 @@ import { join } from 'node:path'
 import { openEmbeddedStore, type Store } from '@throughline/ledger'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { folderWith, runCli } from '../../../../test/support/cli.ts'
-import { chargeOf, rig, temporaryFolder } from '../../../ledger/src/store.suite.ts'
+import { tempFolder } from '../../../../test/support/gateway.ts'
+import { chargeOf, rig } from '../../../ledger/src/rig.suite.ts'
 import { spend } from './spend.ts'
 
 const path = mkdtempSync(join(tmpdir(), 'throughline-spend-'))
@@ -115,7 +116,7 @@ test.each([
   ['a"\n=1', '"a""\n=1"'],
   ['a\x1b[2J', 'a\\u001b[2J'],
 ])('a model called %j stays text in a spreadsheet', async (model, cell) => {
-  const { store, settings } = await rig({ path: temporaryFolder() })
+  const { store, settings } = await rig({ path: tempFolder() })
   store.settle(undefined, chargeOf(undefined, 1e9, 0, model))
   const csv = await printed({ by: 'model', csv: true }, { store: settings })
   expect(csv.slice(csv.indexOf('\n') + 1)).toBe(`${cell},1,0,0,0,0,1,0,0,0`)

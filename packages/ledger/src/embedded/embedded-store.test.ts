@@ -13,12 +13,14 @@ import {
 } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { tempFolder } from '../../../../test/support/gateway.ts'
 import { readSpend } from '../../../../test/support/spend.ts'
 import { registrySuite } from '../registry/registry.suite.ts'
-import { BOUND, chargeOf, DAY, NOON, payerOf, responseKey, rig, storeSuite, temporaryFolder } from '../store.suite.ts'
+import { BOUND, chargeOf, DAY, NOON, payerOf, responseKey, rig } from '../rig.suite.ts'
+import { storeSuite } from '../store.suite.ts'
 
 const TODAY = 'spend-2030-01-30.jsonl'
-const fresh = () => ({ path: join(temporaryFolder(), 'store') })
+const fresh = () => ({ path: join(tempFolder(), 'store') })
 
 storeSuite(fresh)
 registrySuite(fresh)
@@ -98,14 +100,14 @@ describe('on disk', () => {
   })
 
   test.each([TODAY, 'responses-0.jsonl'])('a newer format in %s is refused and left alone', async (file) => {
-    const path = temporaryFolder()
+    const path = tempFolder()
     writeFileSync(join(path, file), '{"format":3}\n')
     for (const durable of [true, false]) await expect(rig({ path, durable })).rejects.toThrow(/format 3, from a newer/)
     expect(readdirSync(path)).toEqual([file])
   })
 
   test('start-up reads only this month', async () => {
-    const path = temporaryFolder()
+    const path = tempFolder()
     writeFileSync(join(path, 'spend-2029-12-31.jsonl'), 'not ours')
     await rig({ path })
     await expect(readSpend({ path })).rejects.toThrow('no format version')

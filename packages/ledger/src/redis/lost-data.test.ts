@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { hasRedis, startRedis } from '../../../../test/support/redis.ts'
-import { chargeOf, DAY, payerOf, rig } from '../store.suite.ts'
+import { chargeOf, DAY, payerOf, rig } from '../rig.suite.ts'
 import { Keys } from './keys.ts'
 
 const payer = payerOf({ costPerDay: 100 }, { costPerMonth: 1000 })

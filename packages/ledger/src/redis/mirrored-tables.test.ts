@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
 import { hasRedis, startRedis } from '../../../../test/support/redis.ts'
 import { keyIdOf } from '../index.ts'
 import { keyOf } from '../registry/registry.suite.ts'
-import { DAY, NOON, rig } from '../store.suite.ts'
+import { DAY, NOON, rig } from '../rig.suite.ts'
 
 const WAIT = { timeout: 10_000, interval: 10 }
 

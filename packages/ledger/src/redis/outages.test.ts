@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { hasRedis, startRedis, startRedisCluster, startRedisSentinel } from '../../../../test/support/redis.ts'
 import { readSpend } from '../../../../test/support/spend.ts'
-import { BOUND, chargeOf, DAY, NOON, payerOf, responseKey, rig, TARGET } from '../store.suite.ts'
+import { BOUND, chargeOf, DAY, NOON, payerOf, responseKey, rig, TARGET } from '../rig.suite.ts'
 
 const UNAVAILABLE = { code: 'store_unavailable' }
 const payer = payerOf({ costPerDay: 1000, concurrentRequests: 2 })

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import fc from 'fast-check'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
+import { tempFolder } from '../../../../test/support/gateway.ts'
 import { hasRedis, startRedis, startRedisCluster } from '../../../../test/support/redis.ts'
 import { registrySuite } from '../registry/registry.suite.ts'
-import { BOUND, chargeOf, DAY, NOON, payerOf, responseKey, rig, storeSuite, temporaryFolder } from '../store.suite.ts'
+import { BOUND, chargeOf, DAY, NOON, payerOf, responseKey, rig } from '../rig.suite.ts'
+import { storeSuite } from '../store.suite.ts'
 
 const PATIENT = { timeoutMs: 10_000 }
 
@@ -95,7 +97,7 @@ describe.skipIf(!hasRedis).each([
       }
       return [...seen, (await rows()).map((row) => JSON.stringify(row)).sort()]
     }
-    const expected = await play(await rig({ path: temporaryFolder() }, { now: NOON }))
+    const expected = await play(await rig({ path: tempFolder() }, { now: NOON }))
     expect(new Set(expected.map((answer) => answer.cause))).toEqual(
       new Set([undefined, 'budget', 'reserved', 'rate', 'concurrency']),
     )

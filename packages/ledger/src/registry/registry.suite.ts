@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto'
 import { expect, test } from 'vitest'
 import { keyIdOf, ownersOf, readBudgets, readProject } from '../index.ts'
-import { chargeOf, DAY, NOON, payerOf, rig } from '../store.suite.ts'
+import { chargeOf, DAY, NOON, payerOf, rig } from '../rig.suite.ts'
 
 export const keyOf = (secret, fields = {}) => ({
   digest: hash('sha256', secret),
